@@ -1,0 +1,36 @@
+import { type Diagnostic, errorsIn, oneLine } from './diagnostic.ts';
+
+/** A failure that trying again cannot mend. Its message names the cause, and its hint the next step. */
+export class Refusal extends Error {
+  constructor(
+    message: string,
+    readonly hint?: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A refusal caused by mistakes in a file. */
+export class InvalidInput extends Refusal {
+  constructor(readonly diagnostics: readonly Diagnostic[]) {
+    const [first, ...others] = errorsIn(diagnostics);
+    const more = others.length > 0 ? ` (and ${others.length} more)` : '';
+    super(`${first ? oneLine(first) : 'invalid input'}${more}`, first?.hint);
+  }
+}
+
+/** A forge asked us to slow down. */
+export class RateLimited extends Error {
+  constructor(
+    message: string,
+    readonly retryAfterSeconds: number,
+  ) {
+    super(message);
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The cause and, where one is known, the next step. */
+export const explain = (error: unknown): string =>
+  error instanceof Refusal && error.hint ? `${error.message.replace(/\.$/, '')}. ${error.hint}` : messageOf(error);

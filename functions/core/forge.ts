@@ -1,0 +1,92 @@
+/** A webhook call as it arrived. Header names are in lower case. */
+export interface Delivery {
+  readonly headers: Readonly<Record<string, string | undefined>>;
+  readonly body: Uint8Array;
+}
+
+/** `path` is `owner/name`. The id survives a rename and is never reused, so ownership hangs on it. */
+export interface RepositoryName {
+  readonly id: string;
+  readonly path: string;
+}
+
+/** Events only say where to look: what they claim about heads and files is read again from the forge. */
+export type ForgeEvent =
+  | { readonly type: 'ignored'; readonly reason: string }
+  | ({ readonly repository: RepositoryName } & (
+      | { readonly type: 'push'; readonly ref: string; readonly commit: string }
+      | { readonly type: 'pull-request'; readonly number: number }
+      | { readonly type: 'merge-queue'; readonly commit: string; readonly baseRef: string }
+      | { readonly type: 'comment'; readonly number: number; readonly comment: Comment }
+    ));
+
+export interface Comment {
+  readonly id: string;
+  readonly author: string;
+  readonly body: string;
+  readonly createdAt: number;
+}
+
+export interface GitEntry {
+  readonly path: string;
+  readonly type: 'file' | 'symlink' | 'submodule';
+  /** A blob id, or a submodule's commit. */
+  readonly id: string;
+  readonly size: number;
+  readonly executable?: boolean;
+}
+
+/** Where a head stands in relation to a base. A base that the forge no longer has is `diverged`. */
+export type Ancestry = 'identical' | 'ahead' | 'behind' | 'diverged';
+
+export interface CommitStatus {
+  readonly context: string;
+  readonly state: 'pending' | 'success' | 'failure';
+  /** Of any length: the adapter shortens it. */
+  readonly description: string;
+  readonly url?: string;
+}
+
+export interface PullRequest {
+  readonly number: number;
+  readonly state: 'open' | 'closed' | 'merged';
+  readonly fromFork: boolean;
+  /** Such as `refs/heads/main`. */
+  readonly baseRef: string;
+  readonly head: string;
+  /** The commit that landed on the base branch, once merged. */
+  readonly mergedAs?: string;
+}
+
+export interface Repository {
+  describe(): Promise<RepositoryName & { readonly webUrl: string; readonly cloneUrl: string }>;
+  /** The commit that a full ref name points to, through any annotated tag; `undefined` if there is no such ref. */
+  head(ref: string): Promise<string | undefined>;
+  /** Tag names, without `refs/tags/`. */
+  tags(): Promise<string[]>;
+  ancestry(base: string, head: string): Promise<Ancestry>;
+  mergeBase(pull: PullRequest, base: string): Promise<string>;
+  /** Every entry of a commit but its folders, however large the tree. */
+  tree(commit: string): Promise<GitEntry[]>;
+  blob(id: string): Promise<Uint8Array>;
+  /** The content of each file in the commit's archive. Names are left out: only a matching blob id is trusted. */
+  archive(commit: string): AsyncIterable<Uint8Array>;
+  setStatus(commit: string, status: CommitStatus): Promise<void>;
+  pullRequest(number: number): Promise<PullRequest>;
+  /** Edits our own comment that holds `marker`, or posts one. The adapter appends the marker to `body`. */
+  ensureComment(number: number, marker: string, body: string): Promise<void>;
+  canWrite(user: string): Promise<boolean>;
+  /** `team` is `org/slug`. */
+  isInTeam(user: string, team: string): Promise<boolean>;
+}
+
+/** Calls throw `RateLimited` when throttled and `Refusal` when trying again cannot help. None of them sleeps. */
+export interface Forge {
+  /** The most characters that a comment's body may have, leaving room for its marker. */
+  readonly commentLimit: number;
+  /** Checks the signature on the raw bytes, in constant time. */
+  isAuthentic(delivery: Delivery): boolean;
+  /** Throws `Refusal` if the payload is malformed. */
+  parse(delivery: Delivery): ForgeEvent;
+  repository(path: string): Repository;
+}

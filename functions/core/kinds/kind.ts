@@ -1,0 +1,129 @@
+import type { FieldChange, FieldRules, ResourceDiff } from '../diff/types.ts';
+import type { JsonObject } from '../json.ts';
+import type { WorkspaceApi } from '../workspace/api.ts';
+
+interface Progress {
+  /** Kept in state beside the config, such as a dashboard's etag. */
+  readonly saved?: JsonObject;
+  /** Handed to the change's next `settle` or `gone`, such as the name of an operation to poll. */
+  readonly memo?: JsonObject;
+}
+
+export interface Done extends Progress {
+  readonly outcome: 'done';
+  /** From `create`, and from an `update` that changes the id. */
+  readonly id?: string;
+}
+
+export interface Wait extends Progress {
+  readonly outcome: 'wait';
+  /** What is in the way, such as `cluster "shared" is RESIZING`. */
+  readonly reason: string;
+}
+
+export interface Failed {
+  readonly outcome: 'failed';
+  readonly reason: string;
+}
+
+/** How a step ends. A `WorkspaceError` is left to the engine, which knows what is safe to repeat. */
+export type Outcome = Done | Wait | Failed;
+
+export const done = (result: Omit<Done, 'outcome'> = {}): Done => ({ outcome: 'done', ...result });
+export const wait = (reason: string, progress: Progress = {}): Wait => ({ outcome: 'wait', reason, ...progress });
+export const failed = (reason: string): Failed => ({ outcome: 'failed', reason });
+
+export interface Subject {
+  readonly api: WorkspaceApi;
+  /** The `userName` that we deploy as. */
+  readonly user: string;
+  /** The prepared config that is wanted, or, for a resource on its way out, the one last applied. */
+  readonly config: JsonObject;
+}
+
+export interface Creating extends Subject {
+  /** The same for every attempt at one create, in later runs too. Fit for an idempotency token. */
+  readonly token: string;
+}
+
+export interface Existing extends Subject {
+  readonly id: string;
+}
+
+export interface Updating extends Existing {
+  readonly action: 'update' | 'update_id' | 'resize';
+  /** The last applied config, with what was `saved`. */
+  readonly applied: JsonObject;
+  readonly remote: JsonObject;
+  /** The differences that call for this update. */
+  readonly fields: readonly FieldChange[];
+}
+
+export interface Settling extends Existing {
+  readonly after: 'create' | 'update';
+  /** Empty if the answer that would have filled it was lost. */
+  readonly memo: JsonObject;
+}
+
+/** The three sides of a diff. */
+export interface Sides {
+  readonly applied: JsonObject;
+  readonly wanted: JsonObject;
+  readonly remote: JsonObject;
+}
+
+/**
+ * A resource type: its field rules as data, and one short function per operation. Nothing sleeps or retries.
+ * From `create`, `update` and `delete`, `wait` means that nothing happened and the same call should come again.
+ */
+export interface Kind {
+  /** Its key under `resources:`, or `permissions`, `grants`. */
+  readonly type: string;
+  readonly fields: FieldRules;
+  /** What a delete or a recreate destroys, if that is data. Such a change needs an approval. */
+  loses?(applied: JsonObject): string | undefined;
+  /** Its name in the workspace: a key that is renamed while this stays is a move. */
+  nameOf(config: JsonObject): string | undefined;
+  /** Bundle config as the API and the state take it. Values may still hold `${resources.…}` references. */
+  prepare?(config: JsonObject): JsonObject;
+  /** The prepared config without what must never be stored. */
+  storable?(config: JsonObject): JsonObject;
+  /** The last word on a diff, for what field rules cannot say. */
+  refine?(diff: ResourceDiff, sides: Sides): ResourceDiff;
+  /** A reason not to go ahead without an approval though no data is lost, such as an edit made in the UI. */
+  caution?(diff: ResourceDiff, sides: Sides): string | undefined;
+  /** What a reviewer should know about an update, such as "resize, no restart". It may read, never write. */
+  explain?(call: Updating): Promise<string | undefined>;
+
+  /** The resource shaped like prepared config, with its output fields; `undefined` if it is gone. */
+  read(call: Existing): Promise<JsonObject | undefined>;
+  /**
+   * The ids of whatever a create with this config could have made. The engine asks before creating and again
+   * after a lost answer, and adopts only what is new. Absent where repeating a create does no harm.
+   */
+  find?(call: Creating): Promise<string[]>;
+  /** Resources of this name that some bundle deployed, each with that deployment's `metadata_file_path`. */
+  findDeployed?(call: Subject): Promise<{ readonly id: string; readonly metadataPath: string }[]>;
+  create(call: Creating): Promise<Outcome>;
+  update?(call: Updating): Promise<Outcome>;
+  /** Absent where removing the block leaves the workspace as it is. */
+  delete?(call: Existing): Promise<Outcome>;
+  /** Repeated after a create or an update until it is done. It may make follow-up calls that are safe to repeat. */
+  settle?(call: Settling): Promise<Outcome>;
+  /** Repeated after a delete until it is done. */
+  gone?(call: Existing & { readonly memo: JsonObject }): Promise<Outcome>;
+  /** How long `settle` and `gone` may keep waiting. */
+  readonly patienceMinutes?: number;
+  /** Its page, relative to the workspace's host. */
+  urlPath?(id: string, config: JsonObject): string;
+}
+
+/** One entry of a plan: a resource, or its permissions or grants. */
+export interface ResourceNode {
+  /** `resources.jobs.etl` or `resources.jobs.etl.permissions`. */
+  readonly key: string;
+  /** The `type` of its kind. */
+  readonly type: string;
+  /** Not yet prepared. */
+  readonly config: JsonObject;
+}

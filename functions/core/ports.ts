@@ -1,0 +1,91 @@
+import type { Clock } from './clock.ts';
+import type { Forge } from './forge.ts';
+import type { JsonObject } from './json.ts';
+import type { Settings } from './settings/schema.ts';
+import type { WorkspaceTransport } from './workspace/transport.ts';
+
+export interface Random {
+  /** In [0, 1). */
+  fraction(): number;
+  uuid(): string;
+}
+
+export interface StoredObject {
+  readonly body: Uint8Array;
+  readonly etag: string;
+}
+
+/** Write only if the key is absent, or only if it still has this ETag. */
+export type WriteCondition = 'absent' | { readonly etag: string };
+
+/** A strongly consistent object store. A call that throws may still have taken effect. */
+export interface Store {
+  /** `undefined` only when the key is known to be absent. Anything unreadable throws. */
+  get(key: string): Promise<StoredObject | undefined>;
+  has(key: string): Promise<boolean>;
+  /** The new ETag, or `undefined` when the condition did not hold or the write lost a race. */
+  put(key: string, body: Uint8Array, condition?: WriteCondition): Promise<string | undefined>;
+  delete(key: string): Promise<void>;
+  /** Every key under the prefix, sorted. */
+  list(prefix: string): Promise<string[]>;
+}
+
+export const QUEUE_NAMES = ['requests', 'plan', 'preview', 'apply', 'files', 'report'] as const;
+export type QueueName = (typeof QUEUE_NAMES)[number];
+
+export interface OutgoingMessage {
+  readonly body: string;
+  /** Standard queues only; at most 900. */
+  readonly delaySeconds?: number;
+  /** FIFO queues (`plan` and `report`) only. One batch of a group is worked on at a time. */
+  readonly group?: string;
+}
+
+/** At-least-once delivery. Every message sent is new to the queue: nothing is deduplicated by content. */
+export interface Queue {
+  send(queue: QueueName, messages: readonly OutgoingMessage[]): Promise<void>;
+}
+
+export interface Logger {
+  info(message: string, fields?: JsonObject): void;
+  warn(message: string, fields?: JsonObject): void;
+  error(message: string, fields?: JsonObject): void;
+  /** Adds one to a metric. */
+  count(metric: string): void;
+}
+
+/** What every function is given, once per invocation. */
+export interface Services {
+  readonly settings: Settings;
+  readonly store: Store;
+  readonly queue: Queue;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly log: Logger;
+  /** When this invocation will be stopped. Leases are taken until just after it. */
+  readonly deadline: number;
+}
+
+/** For the functions that talk to a forge. */
+export interface ForgeAccess {
+  /** By its name in the settings. */
+  forge(name: string): Promise<Forge>;
+}
+
+/** For the functions that hold workspace credentials. */
+export interface WorkspaceAccess {
+  /** By its name in the settings, which alone decide the host. */
+  workspace(name: string): Promise<WorkspaceTransport>;
+  /** The value of a rule's variable that is kept in Parameter Store. */
+  parameter(name: string): Promise<string>;
+}
+
+/** For the function that tells the person on call. */
+export interface Alerting {
+  alert(alert: { readonly subject: string; readonly text: string }): Promise<void>;
+}
+
+/** Where credentials are kept, by the name that the settings give them. */
+export interface Secrets {
+  read(name: string): Promise<string>;
+}

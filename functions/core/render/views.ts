@@ -1,0 +1,128 @@
+import type { Diagnostic } from '../diagnostic.ts';
+import type { Action } from '../diff/types.ts';
+import type { Json } from '../json.ts';
+
+// What people are shown. Secrets are already masked here, but every string is still untrusted text.
+
+export interface FieldView {
+  readonly path: string;
+  readonly action: Action;
+  readonly reason?: string;
+  readonly origin: 'config' | 'drift';
+  /** What the workspace has now. */
+  readonly before?: Json;
+  readonly after?: Json;
+  /** `after` still holds a reference, or the name of a file that is yet to be built. */
+  readonly knownAfter?: 'apply' | 'build';
+}
+
+export interface ChangeView {
+  /** Its place in the plan. */
+  readonly offset: number;
+  /** `resources.jobs.etl`, `resources.jobs.etl.permissions`, or a name such as `files.upload.1`. */
+  readonly key: string;
+  /** `files` for a batch of files, which has `summary` and no fields. */
+  readonly type: string;
+  /** `skip` for a move, and for a check that something outlived the recreate of what it depends on. */
+  readonly action: Action;
+  readonly transientId: string;
+  readonly remoteId?: string;
+  readonly movedFrom?: string;
+  /** `drift` if the change only undoes something done in the workspace. */
+  readonly origin: 'config' | 'drift';
+  readonly fields: readonly FieldView[];
+  /** Such as "resize, no restart" or "12 files". */
+  readonly summary?: string;
+  /** The data that this destroys. */
+  readonly loses?: string;
+  /** Another reason why it needs an approval. */
+  readonly caution?: string;
+  /** `prevent_destroy` forbids it. */
+  readonly blocked?: boolean;
+  /** The offsets of the changes that must finish first. */
+  readonly after: readonly number[];
+}
+
+export interface PlanView {
+  readonly changes: readonly ChangeView[];
+  /** The keys of the resources that need nothing. */
+  readonly unchanged: readonly string[];
+  readonly files: { readonly uploads: number; readonly removals: number };
+  /** The artifacts that must be built first, by name. */
+  readonly builds: readonly string[];
+  readonly warnings: readonly Diagnostic[];
+}
+
+export const RUN_ENDINGS = ['succeeded', 'failed', 'held', 'superseded', 'cancelled'] as const;
+export type RunEnding = (typeof RUN_ENDINGS)[number];
+
+export interface StepView {
+  readonly at: number;
+  readonly step: number;
+  readonly outcome: 'done' | 'wait' | 'failed';
+  readonly note: string;
+}
+
+export interface ProgressView {
+  readonly offset: number;
+  /** `skipped`: never started, because something before it failed or the run was stopped. */
+  readonly status: 'pending' | 'working' | 'waiting' | 'done' | 'failed' | 'superseded' | 'skipped';
+  readonly remoteId?: string;
+  /** Why it waits or failed. */
+  readonly reason?: string;
+  readonly dueAt?: number;
+  readonly steps: readonly StepView[];
+}
+
+export interface RunView {
+  /** `workspace/bundle/target`. */
+  readonly deployment: string;
+  readonly number: number;
+  readonly task: 'deploy' | 'destroy' | 'bind' | 'unbind';
+  /** The bundle's folder in the repository. */
+  readonly folder: string;
+  readonly commit: string;
+  readonly startedBy: string;
+  readonly approvedBy?: string;
+  readonly startedAt: number;
+  readonly endedAt?: number;
+  readonly status: 'planning' | 'applying' | 'finishing' | RunEnding;
+  /** One line: what it did, why it ended, or what it waits for. */
+  readonly reason: string;
+  /** What to type next, for a run that needs a person. */
+  readonly nextCommand?: string;
+  readonly diagnostics: readonly Diagnostic[];
+  readonly plan?: PlanView;
+  readonly progress: readonly ProgressView[];
+}
+
+/** One bundle and target in a pull request's preview. */
+export interface BundlePreviewView {
+  /** Absent if the bundle could not be read far enough to name it. */
+  readonly deployment?: string;
+  readonly folder: string;
+  /** `validated`: checked offline, as for a fork. `removed`: the bundle is gone from git, which deletes nothing. */
+  readonly status: 'planning' | 'planned' | 'validated' | 'removed' | 'failed';
+  readonly diagnostics: readonly Diagnostic[];
+  readonly plan?: PlanView;
+  /** Why the deploy would be held, or that the rule is `plan-only`. */
+  readonly notice?: string;
+  readonly needsApproval: boolean;
+  readonly approvedBy?: string;
+  /** How the deploy went, once merged. */
+  readonly deploy?: Pick<RunView, 'number' | 'status' | 'reason' | 'nextCommand'> & { readonly url?: string };
+}
+
+export interface PreviewView {
+  readonly number: number;
+  readonly head: string;
+  readonly base: string;
+  readonly baseBranch: string;
+  readonly fromFork: boolean;
+  readonly mergedAs?: string;
+  /** Why nothing could be planned, such as a merge conflict. */
+  readonly problem?: string;
+  readonly bundles: readonly BundlePreviewView[];
+  /** The page with the whole preview. */
+  readonly url?: string;
+}

@@ -1,0 +1,89 @@
+import * as z from 'zod';
+import { asText, isObject, type Json, type JsonObject } from '../json.ts';
+
+const Name = z.string().regex(/^[\w.:-]+$/, 'use letters, digits, dots, colons, dashes and underscores');
+
+/** A Parameter Store path (it starts with `/`), or a Secrets Manager name or ARN. */
+const SecretName = z.string().min(1);
+
+const LOOPBACK = /^(127(\.\d+){3}|localhost|\[::1\])$/;
+const carriesCredentialsSafely = (text: string): boolean => {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || url.username || url.password) return false;
+  return url.protocol === 'https:' || (url.protocol === 'http:' && LOOPBACK.test(url.hostname));
+};
+const Url = z
+  .string()
+  .refine(carriesCredentialsSafely, 'must be an https:// URL (http:// only on loopback)')
+  .transform((text) => text.replace(/\/+$/, ''));
+
+/** A value written in place, or `{ parameter: /path }` for one kept in Parameter Store. */
+const VariableValue = z.custom<Json>((value) => value !== undefined && value !== null, 'needs a value');
+
+export const parameterNameIn = (value: Json): string | undefined =>
+  isObject(value) && Object.keys(value).join() === 'parameter' ? asText(value.parameter) : undefined;
+
+const ForgeSettings = z.strictObject({
+  type: z.enum(['github', 'gitea']),
+  secret: SecretName,
+  /** The forge's web address, if it is not `https://` and its name. */
+  url: Url.optional(),
+});
+export type ForgeSettings = z.infer<typeof ForgeSettings>;
+
+const WorkspaceSettings = z.strictObject({
+  host: Url,
+  secret: SecretName,
+  /** Accept bundles whatever their `workspace.host` says. Calls still go to `host` alone. */
+  anyHost: z.boolean().default(false),
+});
+export type WorkspaceSettings = z.infer<typeof WorkspaceSettings>;
+
+const Rule = z
+  .strictObject({
+    branch: z.string().min(1).optional(),
+    tag: z.string().min(1).optional(),
+    /** The bundle's default target if absent. */
+    target: z.string().min(1).optional(),
+    workspace: Name,
+    variables: z.record(z.string(), VariableValue).default({}),
+    approval: z.enum(['data-loss', 'always']).default('data-loss'),
+    approvers: z.array(z.string().regex(/^@[\w.-]+(\/[\w.-]+)?$/, 'write "@user" or "@org/team"')).optional(),
+    mode: z.enum(['deploy', 'plan-only']).default('deploy'),
+    refresh: z.enum(['all', 'changed']).default('all'),
+  })
+  .refine(({ branch, tag }) => (branch === undefined) !== (tag === undefined), 'needs either "branch" or "tag"');
+export type Rule = z.infer<typeof Rule>;
+
+const RepositorySettings = z.strictObject({
+  repo: z.string().regex(/^[^/\s]+\/[\w.-]+\/[\w.-]+$/, 'write it as forge/owner/name, like github.com/acme/data'),
+  /** Globs for the folders of the bundles that these rules cover. */
+  bundles: z.array(z.string().min(1)).optional(),
+  deploy: z.array(Rule).min(1),
+});
+export type RepositorySettings = z.infer<typeof RepositorySettings>;
+
+const Limits = z.strictObject({
+  busySteps: z.int().min(1).default(40),
+  busyMinutes: z.number().positive().default(30),
+  settlingSeconds: z.int().min(1).default(60),
+  changesInFlight: z.int().min(1).max(100).default(10),
+  lockMinutes: z.number().min(0).default(30),
+});
+export type Limits = z.infer<typeof Limits>;
+
+export const Settings = z.strictObject({
+  forges: z.record(Name, ForgeSettings),
+  workspaces: z.record(Name, WorkspaceSettings),
+  repositories: z.array(RepositorySettings),
+  limits: Limits.prefault({}),
+});
+export type Settings = z.infer<typeof Settings>;
+
+/** The parts of a rule that decide what gets deployed, and so belong in a fingerprint. */
+export const deployedPartsOf = ({ target, workspace, variables, mode }: Rule): JsonObject => ({
+  target,
+  workspace,
+  variables,
+  mode,
+});

@@ -1,0 +1,24 @@
+import { type Diagnostic, formatLocation } from '../../functions/core/diagnostic.ts';
+import { InvalidInput, messageOf, Refusal } from '../../functions/core/errors.ts';
+import { stringifyJson } from '../../functions/core/json.ts';
+
+export const print = (text: string): void => void process.stdout.write(`${text}\n`);
+
+export const printJson = (value: unknown): void => print(stringifyJson(value, 2));
+
+/** Progress and diagnostics go to stderr, so that stdout holds the result alone. */
+export const tell = (text: string): void => void process.stderr.write(`${text}\n`);
+
+export function printDiagnostics(diagnostics: readonly Diagnostic[]): void {
+  for (const { at, severity, summary, hint } of diagnostics) {
+    tell(`${at ? `${formatLocation(at)}: ` : ''}${severity}: ${summary}`);
+    if (hint) tell(`  hint: ${hint}`);
+  }
+}
+
+export function printError(error: unknown): void {
+  const hint = error instanceof Refusal ? error.hint : undefined;
+  printDiagnostics(
+    error instanceof InvalidInput ? error.diagnostics : [{ severity: 'error', summary: messageOf(error), hint }],
+  );
+}

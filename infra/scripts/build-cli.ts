@@ -1,0 +1,18 @@
+import { build } from 'esbuild';
+
+// Split, so that each subcommand loads only its own code.
+await build({
+  entryPoints: { brickwright: 'infra/cli/main.ts' },
+  outdir: process.argv[2] ?? 'dist',
+  outExtension: { '.js': '.mjs' },
+  chunkNames: 'chunks/[name]-[hash]',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  external: ['fauxqs', '@aws-sdk/*'],
+  banner: { js: 'import{createRequire as __cr}from"node:module";const require=__cr(import.meta.url);' },
+  logLevel: 'warning',
+});
