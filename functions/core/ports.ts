@@ -89,3 +89,9 @@ export interface Alerting {
 export interface Secrets {
   read(name: string): Promise<string>;
 }
+
+/** For the function that links to run pages. */
+export interface PageAddress {
+  /** The page function's URL. */
+  readonly pageUrl: string | undefined;
+}
