@@ -1,0 +1,138 @@
+import { type Diagnostic, formatLocation } from '../diagnostic.ts';
+import {
+  changedFields,
+  phraseAsText,
+  reasonsFor,
+  resourceChanges,
+  VERBS,
+  type Verb,
+  verbOf,
+  warningsFor,
+} from './changes.ts';
+import { diffLines } from './diff-lines.ts';
+import { isActive, runName, type TrackedChange, trackedChanges } from './runs.ts';
+import { type Ink, padded, paint, type TextStyle, widthOf } from './terminal.ts';
+import { describeTotals } from './totals.ts';
+import type { ChangeView, PlanView, ProgressView, RunView, StepView } from './views.ts';
+import { duration, present, printable, shortCommit, shortKey, timeOfDay, timestamp } from './words.ts';
+
+export type { TextStyle };
+
+const VERB_INKS: Record<Verb, Ink> = {
+  create: 'green',
+  update: 'yellow',
+  resize: 'yellow',
+  rename: 'yellow',
+  move: 'cyan',
+  recreate: 'red',
+  delete: 'red',
+  check: 'dim',
+};
+
+const STATUS_INKS: Record<ProgressView['status'], Ink> = {
+  pending: 'dim',
+  working: 'cyan',
+  waiting: 'yellow',
+  done: 'green',
+  failed: 'red',
+  superseded: 'dim',
+  skipped: 'dim',
+};
+
+const STEP_STATUSES = { done: 'done', wait: 'waiting', failed: 'failed' } as const;
+
+const paragraphs = (groups: readonly (readonly string[])[]): string =>
+  present(groups.map((lines) => lines.join('\n'))).join('\n\n');
+
+function diagnosticLines({ severity, summary, at, hint }: Diagnostic, style: TextStyle): string[] {
+  const place = at ? `${printable(formatLocation(at))}: ` : '';
+  return present([
+    `${place}${paint(style, severity === 'error' ? 'red' : 'yellow', severity)}: ${printable(summary)}`,
+    hint && `  hint: ${printable(hint)}`,
+  ]);
+}
+
+function changeLines(change: ChangeView, style: TextStyle): string[] {
+  const verb = verbOf(change);
+  const why = present([...reasonsFor(change).map(phraseAsText), change.origin === 'drift' && 'undoes drift']).join(
+    '; ',
+  );
+  const name = paint(style, 'bold', shortKey(change.key));
+  const diff = changedFields(change).flatMap((field) => diffLines(field));
+  return [
+    `${paint(style, VERB_INKS[verb], `${VERBS[verb].sign} ${verb}`)} ${name}${paint(style, 'dim', why && `  (${why})`)}`,
+    ...warningsFor(change).map((warning) => `    ${paint(style, 'red', `! ${phraseAsText(warning)}`)}`),
+    ...diff.map(({ sign, text, note }) => {
+      const line = paint(style, sign === '+' ? 'green' : 'red', `${sign} ${text}`);
+      return `    ${line}${paint(style, 'dim', note ? `  # ${note}` : '')}`;
+    }),
+  ];
+}
+
+/** Like everything here, without a final line break. */
+export function planAsText(plan: PlanView, style: TextStyle = {}): string {
+  const unchanged = plan.unchanged.length > 0 ? ` (${plan.unchanged.length} unchanged)` : '';
+  return paragraphs([
+    plan.warnings.flatMap((warning) => diagnosticLines(warning, style)),
+    resourceChanges(plan).flatMap((change) => changeLines(change, style)),
+    present([
+      plan.builds.length > 0 && `Builds first: ${printable(plan.builds.join(', '))}`,
+      `${paint(style, 'bold', 'Plan:')} ${describeTotals(plan.changes, 'planned', plan.files)}${unchanged}`,
+    ]),
+  ]);
+}
+
+function statusLine(change: ChangeView, status: ProgressView['status'], note: string, style: TextStyle): string {
+  const done = change.type === 'files' ? 'synced' : VERBS[verbOf(change)].done;
+  const word = paint(style, STATUS_INKS[status], (status === 'done' ? done : status).padEnd(10));
+  const detail = note === done ? '' : note;
+  return `${word} ${printable(shortKey(change.key))}${paint(style, status === 'failed' ? 'red' : 'dim', detail && `  ${detail}`)}`;
+}
+
+export const stepAsText = (change: ChangeView, step: StepView, style: TextStyle = {}): string =>
+  statusLine(change, STEP_STATUSES[step.outcome], step.note, style);
+
+function progressLines({ change, progress }: TrackedChange, style: TextStyle): string[] {
+  const { status, reason, remoteId, dueAt, steps } = progress;
+  const next = status === 'waiting' && dueAt !== undefined && `next step at ${timeOfDay(dueAt)}`;
+  const note = present([reason, next, remoteId && `id ${remoteId}`]).join('; ');
+  // A lone step says nothing that the line above it does not.
+  const history = steps.length > 1 ? steps : [];
+  return [
+    statusLine(change, status, note, style),
+    ...history.map(({ at, outcome, note }) => paint(style, 'dim', `    ${timeOfDay(at)} ${outcome} ${note}`.trimEnd())),
+  ];
+}
+
+export const runHeadline = (run: RunView): string =>
+  printable(`${runName(run)} of ${run.deployment} ${isActive(run) ? 'is ' : ''}${run.status}: ${run.reason}`);
+
+export function runAsText(run: RunView, style: TextStyle = {}): string {
+  const fact = (label: string, value: string): string => `${paint(style, 'dim', label.padEnd(10))} ${printable(value)}`;
+  return paragraphs([
+    present([
+      paint(style, 'bold', runHeadline(run)),
+      run.nextCommand && `Next: ${paint(style, 'cyan', run.nextCommand)}`,
+    ]),
+    present([
+      fact('Commit', shortCommit(run.commit)),
+      fact('Folder', run.folder || '.'),
+      fact('Started', `${timestamp(run.startedAt)} by ${run.startedBy}`),
+      run.approvedBy && fact('Approved', `by ${run.approvedBy}`),
+      run.endedAt !== undefined && fact('Took', duration(run.endedAt - run.startedAt)),
+    ]),
+    run.diagnostics.flatMap((diagnostic) => diagnosticLines(diagnostic, style)),
+    trackedChanges(run).flatMap((tracked) => progressLines(tracked, style)),
+    run.plan ? [planAsText(run.plan, style)] : [],
+  ]);
+}
+
+export function tableAsText(headings: readonly string[], rows: readonly (readonly string[])[]): string {
+  const table = [headings, ...rows].map((row) => row.map(printable));
+  const widths = headings.map((_, column) =>
+    table.reduce((most, row) => Math.max(most, widthOf(row[column] ?? '')), 0),
+  );
+  const line = (row: readonly string[]): string =>
+    row.map((cell, column) => padded(cell, widths[column] ?? 0)).join('  ');
+  return table.map((row) => line(row).trimEnd()).join('\n');
+}
