@@ -1,0 +1,19 @@
+import type { OutgoingMessage, QueueName } from '../../core/ports.ts';
+
+/** For one message, and also for all the messages of a batch together. */
+export const MAX_BATCH_BYTES = 1024 * 1024;
+export const MAX_BATCH_MESSAGES = 10;
+const MAX_DELAY_SECONDS = 900;
+
+/** Whole seconds within SQS's limit. A message that comes early is harmless, since its record holds the due time. */
+export const delayOf = ({ delaySeconds = 0 }: OutgoingMessage): number =>
+  Math.min(Math.max(Math.ceil(delaySeconds), 0), MAX_DELAY_SECONDS);
+
+/** Throws for a message that SQS would refuse, before any of its batch is sent. */
+export function checkMessage(queue: QueueName, fifo: boolean, message: OutgoingMessage): void {
+  const bytes = Buffer.byteLength(message.body);
+  if (bytes === 0 || bytes > MAX_BATCH_BYTES)
+    throw new Error(`the ${queue} queue cannot take a message of ${bytes} bytes`);
+  if (fifo && !message.group) throw new Error(`a message for the ${queue} queue needs a group`);
+  if (fifo && delayOf(message) > 0) throw new Error(`a message for the ${queue} queue cannot be delayed`);
+}

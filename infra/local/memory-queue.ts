@@ -1,0 +1,117 @@
+import { checkMessage, delayOf } from '../../functions/adapters/aws/queue-limits.ts';
+import { type Clock, SECOND } from '../../functions/core/clock.ts';
+import type { OutgoingMessage, Queue, QueueName, Random } from '../../functions/core/ports.ts';
+import { ALL_QUEUE_NAMES, type AnyQueueName, type QueueWiring, queueWiring } from '../aws/wiring.ts';
+
+export interface ReceivedMessage {
+  readonly queue: AnyQueueName;
+  readonly id: string;
+  /** Names this one delivery of the message. */
+  readonly receipt: string;
+  readonly body: string;
+  readonly group?: string;
+  readonly sentAt: number;
+  readonly receiveCount: number;
+}
+
+interface Entry {
+  readonly id: string;
+  readonly body: string;
+  readonly group?: string;
+  readonly sentAt: number;
+  visibleAt: number;
+  receiveCount: number;
+}
+
+interface Line extends QueueWiring {
+  /** In the order sent. */
+  readonly entries: Map<string, Entry>;
+}
+
+const receiptOf = ({ id, receiveCount }: Entry): string => `${id}/${receiveCount}`;
+
+/** The stack's queues in memory, on any clock, with the timeouts and dead-letter queues that they have on AWS. */
+export class MemoryQueue implements Queue {
+  readonly #lines = new Map<AnyQueueName, Line>();
+  #sent = 0;
+
+  /** Standard queues deliver in the order sent, unless there is a `random` to shuffle them. */
+  constructor(
+    private readonly clock: Clock,
+    private readonly random?: Random,
+  ) {}
+
+  async send(queue: QueueName, messages: readonly OutgoingMessage[]): Promise<void> {
+    const { fifo, entries } = this.#line(queue);
+    for (const message of messages) checkMessage(queue, fifo, message);
+    const sentAt = this.clock.now();
+    for (const message of messages) {
+      const id = `message-${++this.#sent}`;
+      const visibleAt = sentAt + delayOf(message) * SECOND;
+      entries.set(id, { id, body: message.body, group: message.group, sentAt, visibleAt, receiveCount: 0 });
+    }
+  }
+
+  /** What it returns is hidden until it is acknowledged or its visibility timeout passes. */
+  receive(queue: AnyQueueName, max: number): ReceivedMessage[] {
+    const line = this.#line(queue);
+    const now = this.clock.now();
+    const dueAt = dueTimes(line);
+    const due = [...line.entries.values()].filter((entry) => dueAt(entry) <= now);
+    const received: ReceivedMessage[] = [];
+    while (due.length > 0 && received.length < max) {
+      const index = this.random && !line.fifo ? Math.floor(this.random.fraction() * due.length) : 0;
+      for (const entry of due.splice(index, 1)) {
+        if (this.#movedToDeadLetters(line, entry)) continue;
+        entry.receiveCount += 1;
+        entry.visibleAt = now + line.visibilitySeconds * SECOND;
+        const { id, body, group, sentAt, receiveCount } = entry;
+        received.push({ queue, id, receipt: receiptOf(entry), body, group, sentAt, receiveCount });
+      }
+    }
+    return received;
+  }
+
+  /** Does nothing if the message has been delivered again since. */
+  acknowledge({ queue, id, receipt }: ReceivedMessage): void {
+    const { entries } = this.#line(queue);
+    const entry = entries.get(id);
+    if (entry && receiptOf(entry) === receipt) entries.delete(id);
+  }
+
+  /** The earliest time, possibly past, at which `receive` has something to do; `undefined` when all is empty. */
+  nextDueAt(): number | undefined {
+    let earliest = Number.POSITIVE_INFINITY;
+    for (const line of this.#lines.values()) {
+      const dueAt = dueTimes(line);
+      for (const entry of line.entries.values()) earliest = Math.min(earliest, dueAt(entry));
+    }
+    return Number.isFinite(earliest) ? earliest : undefined;
+  }
+
+  /** Counts delayed, hidden and dead-lettered messages too. */
+  isEmpty(): boolean {
+    return ALL_QUEUE_NAMES.every((queue) => this.#line(queue).entries.size === 0);
+  }
+
+  #line(queue: AnyQueueName): Line {
+    const line = this.#lines.get(queue) ?? { ...queueWiring(queue), entries: new Map() };
+    this.#lines.set(queue, line);
+    return line;
+  }
+
+  #movedToDeadLetters({ redrive, entries }: Line, entry: Entry): boolean {
+    if (!redrive || entry.receiveCount < redrive.maxReceives) return false;
+    entries.delete(entry.id);
+    this.#line(redrive.to).entries.set(entry.id, entry);
+    return true;
+  }
+}
+
+/** In a FIFO queue, one hidden message holds up its whole group. */
+function dueTimes({ fifo, entries }: Line): (entry: Entry) => number {
+  if (!fifo) return ({ visibleAt }) => visibleAt;
+  const groups = new Map<string | undefined, number>();
+  for (const { group, visibleAt } of entries.values()) groups.set(group, Math.max(visibleAt, groups.get(group) ?? 0));
+  return ({ group }) => groups.get(group) ?? 0;
+}

@@ -1,0 +1,32 @@
+import { sha256 } from '../../functions/core/bytes.ts';
+import type { Store, StoredObject, WriteCondition } from '../../functions/core/ports.ts';
+
+/** S3 in memory. As in S3, equal content has an equal ETag, so A → B → A passes a condition on A. */
+export class MemoryStore implements Store {
+  readonly #objects = new Map<string, StoredObject>();
+
+  async get(key: string): Promise<StoredObject | undefined> {
+    const object = this.#objects.get(key);
+    return object && { body: Buffer.from(object.body), etag: object.etag };
+  }
+
+  async has(key: string): Promise<boolean> {
+    return this.#objects.has(key);
+  }
+
+  async put(key: string, body: Uint8Array, condition?: WriteCondition): Promise<string | undefined> {
+    const current = this.#objects.get(key);
+    if (condition === 'absent' ? current : condition && condition.etag !== current?.etag) return undefined;
+    const etag = `"${sha256(body)}"`;
+    this.#objects.set(key, { body: Buffer.from(body), etag });
+    return etag;
+  }
+
+  async delete(key: string): Promise<void> {
+    this.#objects.delete(key);
+  }
+
+  async list(prefix: string): Promise<string[]> {
+    return [...this.#objects.keys()].filter((key) => key.startsWith(prefix)).sort();
+  }
+}
