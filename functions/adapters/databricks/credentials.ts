@@ -1,0 +1,36 @@
+import * as z from 'zod';
+import { HeaderValue } from '../http-token.ts';
+
+const Text = z.string().trim().min(1);
+
+/** For a host that serves several workspaces. */
+const routing = { workspaceId: z.union([HeaderValue, z.int().transform(String)]).optional() };
+
+const Token = z.strictObject({ token: HeaderValue, ...routing });
+
+const ServicePrincipal = z.strictObject({ clientId: Text, clientSecret: Text, ...routing });
+
+const AzureServicePrincipal = z.strictObject({
+  azureTenantId: z.string().regex(/^[\w-][\w.-]*$/),
+  azureClientId: Text,
+  azureClientSecret: Text,
+  /** Lets in a principal that has a role on the Azure resource but is not yet a member of the workspace. */
+  azureResourceId: HeaderValue.optional(),
+  ...routing,
+});
+export type AzureServicePrincipal = z.infer<typeof AzureServicePrincipal>;
+
+const Federation = z.strictObject({
+  federation: z.literal(true),
+  /** Absent for an account-wide federation policy. */
+  clientId: Text.optional(),
+  /** The token endpoint's URL if absent. */
+  audience: Text.optional(),
+  ...routing,
+});
+
+export const WorkspaceCredentials = z.union([Token, ServicePrincipal, AzureServicePrincipal, Federation]);
+export type WorkspaceCredentials = z.infer<typeof WorkspaceCredentials>;
+
+/** A JWT that proves who this process is, made out to the audience. */
+export type IdentityToken = (audience: string) => Promise<string>;

@@ -1,0 +1,84 @@
+import { SECOND } from '../core/clock.ts';
+import { messageOf } from '../core/errors.ts';
+
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+
+export interface Answer {
+  readonly status: number;
+  readonly ok: boolean;
+  readonly headers: Headers;
+  readonly body: Uint8Array;
+}
+
+/** A request that got no complete answer. `code` is the system's, such as `ECONNREFUSED`. */
+export class NoAnswer extends Error {
+  constructor(
+    message: string,
+    readonly code?: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A signal that aborts with `NoAnswer` in time. Unlike `AbortSignal.timeout`, it leaves no timer behind. */
+export function timeLimit(milliseconds: number): { readonly signal: AbortSignal; clear(): void } {
+  const controller = new AbortController();
+  const expire = (): void => controller.abort(new NoAnswer(`no answer within ${milliseconds / SECOND} s`));
+  const timer = setTimeout(expire, milliseconds);
+  return { signal: controller.signal, clear: () => clearTimeout(timer) };
+}
+
+/** Sends one request and reads its whole answer, following no redirect. */
+export async function exchange(fetch: Fetch, url: string, init: RequestInit, timeoutMs: number): Promise<Answer> {
+  const { signal, clear } = timeLimit(timeoutMs);
+  try {
+    const response = await fetch(url, { ...init, redirect: 'manual', signal });
+    const body = new Uint8Array(await response.arrayBuffer());
+    return { status: response.status, ok: response.ok, headers: response.headers, body };
+  } catch (error) {
+    throw noAnswer(signal.aborted ? signal.reason : error);
+  } finally {
+    clear();
+  }
+}
+
+/** fetch says only "fetch failed", and keeps the reason in `cause`. */
+export function noAnswer(error: unknown): NoAnswer {
+  if (error instanceof NoAnswer) return error;
+  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+  const code = cause instanceof Error && 'code' in cause && typeof cause.code === 'string' ? cause.code : undefined;
+  return new NoAnswer(messageOf(cause) || (code ?? 'the connection failed'), code);
+}
+
+/** `Retry-After` holds either seconds or a date. */
+export function retryAfterSeconds(headers: Headers, now: number): number | undefined {
+  const value = headers.get('retry-after')?.trim() ?? '';
+  const seconds = /^\d+(\.\d+)?$/.test(value) ? Number(value) : (Date.parse(value) - now) / SECOND;
+  return Number.isNaN(seconds) ? undefined : Math.max(0, Math.ceil(seconds));
+}
+
+/** At most `limit` UTF-16 units, cut between characters. */
+export function shorten(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
+/** Hides each secret, also where a server repeats it in the encoding of a URL, a form or JSON. */
+export function withoutSecrets(text: string, secrets: Iterable<string>): string {
+  const spellings = [...secrets].flatMap((secret) => [
+    secret,
+    encodeURIComponent(secret),
+    new URLSearchParams({ '': secret }).toString().slice(1),
+    JSON.stringify(secret).slice(1, -1),
+  ]);
+  const longestFirst = spellings.filter(Boolean).sort((a, b) => b.length - a.length);
+  return longestFirst.reduce((clean, spelling) => hide(clean, spelling), text);
+}
+
+const SHORTEST_REAL_SECRET = 8;
+
+/** A stand-in such as the token "x" is hidden only as a whole word, or it would garble every message. */
+function hide(text: string, secret: string): string {
+  if (secret.length >= SHORTEST_REAL_SECRET) return text.replaceAll(secret, '***');
+  const escaped = secret.replace(/[^\w]/g, '\\$&');
+  return text.replace(new RegExp(`(?<!\\w)${escaped}(?!\\w)`, 'g'), '***');
+}
