@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { Refusal } from '../core/errors.ts';
 import type { Secrets } from '../core/ports.ts';
+import { jsonIn } from './http.ts';
 
 interface SecretUse<Credentials, Client> {
   /** The secret's name. */
@@ -23,19 +24,12 @@ export class ClientsBySecret<Client> {
     if (known?.text === text) return known.client;
 
     const hint = `Store JSON in it with ${use.expected}.`;
-    const credentials = use.schema.safeParse(parseQuietly(text, use.secret, hint));
+    const json = jsonIn(text);
+    if (json === undefined) throw new Refusal(`the secret ${use.secret} is not JSON`, hint);
+    const credentials = use.schema.safeParse(json);
     if (!credentials.success) throw new Refusal(`the secret ${use.secret} holds no usable credentials`, hint);
     const client = use.connect(credentials.data);
     this.clients.set(name, { text, client });
     return client;
-  }
-}
-
-/** The parser's own message would quote the secret. */
-function parseQuietly(text: string, name: string, hint: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new Refusal(`the secret ${name} is not JSON`, hint);
   }
 }

@@ -1,5 +1,6 @@
 import { SECOND } from '../core/clock.ts';
 import { messageOf } from '../core/errors.ts';
+import { type Json, parseJson } from '../core/json.ts';
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
@@ -48,6 +49,15 @@ export function noAnswer(error: unknown): NoAnswer {
   const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
   const code = cause instanceof Error && 'code' in cause && typeof cause.code === 'string' ? cause.code : undefined;
   return new NoAnswer(messageOf(cause) || (code ?? 'the connection failed'), code);
+}
+
+/** Nothing for text that is not JSON. The parser's own message is dropped, as it quotes the text. */
+export function jsonIn(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
 }
 
 /** `Retry-After` holds either seconds or a date. */

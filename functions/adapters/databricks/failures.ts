@@ -1,7 +1,7 @@
 import { toText } from '../../core/bytes.ts';
-import { asObject, asObjects, asText, isObject, type JsonObject, parseJson } from '../../core/json.ts';
+import { asObject, asObjects, asText, isObject, type JsonObject } from '../../core/json.ts';
 import { type Verdict, WorkspaceError } from '../../core/workspace/errors.ts';
-import { type Answer, type NoAnswer, retryAfterSeconds, shorten } from '../http.ts';
+import { type Answer, jsonIn, type NoAnswer, retryAfterSeconds, shorten } from '../http.ts';
 
 const MESSAGE_LIMIT = 1500;
 const TEXT_LIMIT = 64 * 1024;
@@ -67,8 +67,8 @@ function redirectAdvice(headers: Headers): string {
 }
 
 function errorBody(text: string): ErrorBody {
-  const json = objectIn(text);
-  if (json) return jsonErrorBody(json, text);
+  const json = jsonIn(text);
+  if (isObject(json)) return jsonErrorBody(json, text);
   const start = text.slice(0, TEXT_LIMIT);
   const plain = (/^\s*</.test(start) ? textOfPage(start) : start).replace(/\s+/g, ' ').trim();
   const [, code, rest] = /^([A-Z][A-Z_]{3,}): (.*)$/.exec(plain) ?? [];
@@ -92,13 +92,4 @@ function jsonErrorBody(json: JsonObject, whole: string): ErrorBody {
 function textOfPage(html: string): string {
   const [, inner] = /<pre>([^<]*)/i.exec(html) ?? /<title>([^<]*)/i.exec(html) ?? [];
   return inner ?? html.replace(/<[^<>]*>/g, ' ');
-}
-
-export function objectIn(text: string): JsonObject | undefined {
-  try {
-    const json = parseJson(text);
-    return isObject(json) ? json : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -2,12 +2,11 @@ import * as z from 'zod';
 import { toText } from '../../core/bytes.ts';
 import { type Clock, SECOND } from '../../core/clock.ts';
 import { explain, Refusal } from '../../core/errors.ts';
-import { asText } from '../../core/json.ts';
+import { asObject, asText } from '../../core/json.ts';
 import { WorkspaceError } from '../../core/workspace/errors.ts';
-import type { Answer } from '../http.ts';
+import { type Answer, jsonIn } from '../http.ts';
 import { HeaderValue, type IssuedToken, TokenCache } from '../http-token.ts';
 import type { AzureServicePrincipal, IdentityToken, WorkspaceCredentials } from './credentials.ts';
-import { objectIn } from './failures.ts';
 
 type Fields = Readonly<Record<string, string>>;
 
@@ -80,7 +79,7 @@ async function discoverTokenEndpoint({ host, request }: SignInContext): Promise<
       if (!(error instanceof WorkspaceError && error.details.status === 404)) throw error;
     },
   );
-  const endpoint = (answer && asText(objectIn(toText(answer.body))?.token_endpoint)) || `${host}/oidc/v1/token`;
+  const endpoint = (answer && asText(asObject(jsonIn(toText(answer.body))).token_endpoint)) || `${host}/oidc/v1/token`;
   if (URL.canParse(endpoint) && new URL(endpoint).origin === host) return endpoint;
   throw new Refusal(
     `the workspace names ${endpoint} as its token endpoint, and credentials go only to ${host}`,
@@ -137,7 +136,7 @@ async function requestToken(context: SignInContext, url: string, form: Fields, h
     headers: { ...headers, 'content-type': 'application/x-www-form-urlencoded' },
     body: new URLSearchParams(form).toString(),
   });
-  const token = TokenAnswer.safeParse(objectIn(toText(answer.body)));
+  const token = TokenAnswer.safeParse(jsonIn(toText(answer.body)));
   if (!token.success) throw new Error(`${url} answered without a token`);
   return { value: context.conceal(token.data.access_token), lifetimeMs: token.data.expires_in * SECOND };
 }

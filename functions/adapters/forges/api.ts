@@ -1,0 +1,175 @@
+import type * as z from 'zod';
+import { toText } from '../../core/bytes.ts';
+import { type Clock, MINUTE, SECOND } from '../../core/clock.ts';
+import { Refusal } from '../../core/errors.ts';
+import { type Fetch, jsonIn, noAnswer, timeLimit, withoutSecrets } from '../http.ts';
+import { ForgeRefusal, failureIn } from './failures.ts';
+
+const CALL_TIMEOUT = 10 * SECOND;
+const DOWNLOAD_TIMEOUT = 2 * MINUTE;
+const MOST_REDIRECTS = 4;
+const MOST_PAGES = 500;
+
+export interface Tokens {
+  get(): Promise<string>;
+  /** Absent when asking again would give the same token. */
+  discard?(token: string): void;
+}
+
+export interface ApiConnection {
+  /** Without a trailing slash. */
+  readonly url: string;
+  readonly fetch: Fetch;
+  readonly clock: Clock;
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+interface Call {
+  readonly method: 'GET' | 'POST' | 'PATCH';
+  /** Already escaped, with any query. */
+  readonly path: string;
+  readonly body?: object;
+  readonly accept?: string;
+}
+
+/** Calls to a REST API in GitHub's style. Each is sent once, but for one repeat with a renewed token. */
+export class ForgeApi {
+  constructor(
+    private readonly connection: ApiConnection,
+    private readonly tokens: Tokens,
+  ) {}
+
+  async get<T>(path: string, schema: z.ZodType<T>): Promise<T> {
+    return parsed(schema, `GET ${path}`, (await this.read({ method: 'GET', path })).body);
+  }
+
+  async send<T>(method: 'POST' | 'PATCH', path: string, body: object, schema: z.ZodType<T>): Promise<T> {
+    return parsed(schema, `${method} ${path}`, (await this.read({ method, path, body })).body);
+  }
+
+  async bytes(path: string, accept: string): Promise<Uint8Array> {
+    return (await this.read({ method: 'GET', path, accept })).body;
+  }
+
+  /** Pages are asked for by number and only as needed. A link to the next one could name any host. */
+  async *list<T>(path: string, schema: z.ZodType<T>): AsyncGenerator<T> {
+    let seen = 0;
+    for (let page = 1; page <= MOST_PAGES; page++) {
+      const { headers, body } = await this.read({ method: 'GET', path: `${path}&page=${page}` });
+      const items = parsed(schema.array(), `GET ${path}`, body);
+      yield* items;
+      seen += items.length;
+      const hasMore = headers.get('link')?.includes('rel="next"') || seen < Number(headers.get('x-total-count'));
+      if (!hasMore || items.length === 0) return;
+    }
+    throw new Refusal(
+      `GET ${path} has more than ${MOST_PAGES} pages`,
+      'Remove what is no longer needed from the list.',
+    );
+  }
+
+  async *download(path: string): AsyncGenerator<Uint8Array> {
+    const call: Call = { method: 'GET', path };
+    const { signal, clear } = timeLimit(DOWNLOAD_TIMEOUT);
+    try {
+      const response = await this.open(call, signal);
+      try {
+        yield* response.body ?? [];
+      } catch (error) {
+        throw unanswered(call, error, signal);
+      }
+    } finally {
+      clear();
+    }
+  }
+
+  private async read(call: Call): Promise<{ readonly headers: Headers; readonly body: Uint8Array }> {
+    const { signal, clear } = timeLimit(CALL_TIMEOUT);
+    try {
+      const response = await this.open(call, signal);
+      const body = await response.arrayBuffer().catch((error: unknown) => {
+        throw unanswered(call, error, signal);
+      });
+      return { headers: response.headers, body: new Uint8Array(body) };
+    } finally {
+      clear();
+    }
+  }
+
+  private async open(call: Call, signal: AbortSignal, isRepeat = false): Promise<Response> {
+    const token = await this.tokens.get();
+    const response = await this.follow(call, token, signal);
+    if (response.ok) return response;
+    const text = withoutSecrets(await response.text().catch(() => ''), [token]);
+    if (response.status === 401 && this.tokens.discard && !isRepeat) {
+      this.tokens.discard(token);
+      return this.open(call, signal, true);
+    }
+    throw failureIn(`${call.method} ${call.path}`, response, text, this.connection.clock.now());
+  }
+
+  /** A renamed repository redirects within the API, and an archive to a download host, which gets no token. */
+  private async follow(call: Call, token: string, signal: AbortSignal): Promise<Response> {
+    const { fetch, url: base } = this.connection;
+    const home = new URL(base);
+    const { method } = call;
+    const body = call.body && JSON.stringify(call.body);
+    const anonymous = { 'user-agent': 'brickwright' };
+    const signed = {
+      ...anonymous,
+      accept: call.accept ?? 'application/json',
+      authorization: `Bearer ${token}`,
+      ...(body && { 'content-type': 'application/json' }),
+      ...this.connection.headers,
+    };
+    let url = new URL(`${base}${call.path}`);
+    let hasLeft = false;
+    for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
+      const init: RequestInit = { method, headers: hasLeft ? anonymous : signed, body, redirect: 'manual', signal };
+      const response = await fetch(url.href, init).catch((error: unknown) => {
+        throw unanswered(call, error, signal);
+      });
+      const location = response.status >= 300 && response.status < 400 && response.headers.get('location');
+      if (!location) return response;
+      await response.body?.cancel();
+      if (!URL.canParse(location, url.href)) break;
+      url = new URL(location, url);
+      hasLeft ||= url.origin !== home.origin;
+      if (hasLeft && (method !== 'GET' || !['https:', home.protocol].includes(url.protocol))) break;
+    }
+    throw new Refusal(
+      `${method} ${call.path}: the forge redirected to ${url.origin}, which was not followed`,
+      'Check the forge\'s "url" and the repository\'s name in brickwright.yml.',
+    );
+  }
+}
+
+function unanswered({ method, path }: Call, error: unknown, signal: AbortSignal): Error {
+  return new Error(`${method} ${path}: ${noAnswer(signal.aborted ? signal.reason : error).message}`);
+}
+
+/** An odd answer may come from a proxy in trouble, so it is not a refusal. */
+function parsed<T>(schema: z.ZodType<T>, call: string, body: Uint8Array): T {
+  const result = schema.safeParse(jsonIn(toText(body)));
+  if (result.success) return result.data;
+  const field = result.error.issues[0]?.path.join('.');
+  throw new Error(`${call}: the forge's answer ${field ? `has no valid "${field}"` : 'is not the JSON expected'}`);
+}
+
+/** The call's result, or `undefined` if the forge refuses it with one of these statuses. */
+export async function unless<T>(statuses: readonly number[], call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof ForgeRefusal && statuses.includes(error.status)) return undefined;
+    throw error;
+  }
+}
+
+/** One step of a path. URLs resolve `.` and `..` even when escaped, so those are refused. */
+export function segment(name: string): string {
+  if (!/^\.{0,2}$/.test(name)) return encodeURIComponent(name);
+  throw new Refusal(`"${name}" cannot be part of a name on a forge`, 'Check the name of the ref, repository or team.');
+}
+
+export const segments = (path: string): string => path.split('/').map(segment).join('/');

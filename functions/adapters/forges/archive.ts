@@ -1,0 +1,56 @@
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { Gunzip } from 'fflate';
+import { extract } from 'tar-stream';
+import { Refusal } from '../../core/errors.ts';
+
+const MIB = 1024 * 1024;
+
+/** Gzip expands a thousandfold at most, so no slice becomes more than 16 MiB. */
+const SLICE_BYTES = 16 * 1024;
+
+interface ArchiveLimits {
+  /** Unpacked. */
+  readonly totalBytes: number;
+  /** A larger file is passed over, so that one that no bundle reads costs no memory. */
+  readonly fileBytes: number;
+}
+
+/** The content of each regular file in a .tar.gz, one at a time. Nothing touches the disk, and no name is used. */
+export async function* filesInArchive(
+  download: AsyncIterable<Uint8Array>,
+  limits: ArchiveLimits = { totalBytes: 2048 * MIB, fileBytes: 100 * MIB },
+): AsyncGenerator<Uint8Array> {
+  const entries = extract();
+  // A failure on either side destroys `entries`, and so surfaces in the loop.
+  pipeline(Readable.from(unzipped(download, limits.totalBytes), { objectMode: false }), entries).catch(() => {});
+  for await (const entry of entries) {
+    const isWanted = entry.header.type === 'file' && (entry.header.size ?? 0) <= limits.fileBytes;
+    const chunks: Uint8Array[] = [];
+    for await (const chunk of entry) if (isWanted) chunks.push(chunk);
+    if (isWanted) yield Buffer.concat(chunks);
+  }
+}
+
+async function* unzipped(download: AsyncIterable<Uint8Array>, limit: number): AsyncGenerator<Uint8Array> {
+  const ready: Uint8Array[] = [];
+  let total = 0;
+  const gunzip = new Gunzip((chunk) => {
+    total += chunk.length;
+    if (total > limit) {
+      throw new Refusal(
+        `the repository's archive holds more than ${limit / MIB} MiB`,
+        'Mark large folders that no bundle reads as export-ignore in .gitattributes.',
+      );
+    }
+    if (chunk.length > 0) ready.push(chunk);
+  });
+  for await (const chunk of download) {
+    for (let start = 0; start < chunk.length; start += SLICE_BYTES) {
+      gunzip.push(chunk.subarray(start, start + SLICE_BYTES));
+      yield* ready.splice(0);
+    }
+  }
+  gunzip.push(new Uint8Array(), true);
+  yield* ready;
+}

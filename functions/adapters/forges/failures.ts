@@ -1,0 +1,45 @@
+import { SECOND } from '../../core/clock.ts';
+import { RateLimited, Refusal } from '../../core/errors.ts';
+import { asList, asObject, asText } from '../../core/json.ts';
+import { jsonIn, retryAfterSeconds, shorten } from '../http.ts';
+
+/** GitHub asks for at least this long when it names no time. */
+const USUAL_WAIT_SECONDS = 60;
+
+const HINTS: Readonly<Record<number, string>> = {
+  401: "Check the token, or the App's id and key, in the forge's secret.",
+  403: 'Give the token or App the permissions that docs/forges.md lists.',
+  404: 'Check that it exists, and that the token or App has access to the repository.',
+};
+
+export class ForgeRefusal extends Refusal {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message, HINTS[status]);
+  }
+}
+
+export function failureIn(call: string, { status, headers }: Response, text: string, now: number): Error {
+  const reason = reasonIn(text);
+  const message = shorten(`${call}: ${status}${reason && ` ${reason}`}`, 600);
+  const isSpent = headers.get('x-ratelimit-remaining') === '0';
+  const asked = retryAfterSeconds(headers, now);
+  const isThrottled =
+    status === 429 ||
+    (status === 403 && (isSpent || asked !== undefined || /rate limit|abuse detection/i.test(reason))) ||
+    (status === 422 && /submitted too quickly/.test(reason));
+  if (isThrottled) {
+    const reset = isSpent ? Number(headers.get('x-ratelimit-reset')) : 0;
+    const wait = asked ?? (reset > 0 ? Math.ceil(reset - now / SECOND) : USUAL_WAIT_SECONDS);
+    return new RateLimited(message, Math.max(1, wait));
+  }
+  return status >= 500 || status === 408 ? new Error(message) : new ForgeRefusal(message, status);
+}
+
+function reasonIn(text: string): string {
+  const { message, errors } = asObject(jsonIn(text));
+  const details = asList(errors).map((error) => asText(error) || asText(asObject(error).message));
+  return [asText(message), ...details].filter(Boolean).join(': ').replace(/\s+/g, ' ');
+}

@@ -1,0 +1,135 @@
+import * as z from 'zod';
+import { Refusal } from '../../core/errors.ts';
+import type { Ancestry, GitEntry, PullRequest } from '../../core/forge.ts';
+import { HeaderValue } from '../http-token.ts';
+import { ForgeApi, segment, segments, unless } from './api.ts';
+import type { ForgeDefinition } from './definition.ts';
+import { ForgeRefusal } from './failures.ts';
+import { COMMENT_LIMIT, ownerOfToken, type Pull, RestRepository, splitTeam, unrelatedHistory } from './repository.ts';
+import { gitEntries, Id, ObjectId, Pointer, TreeEntry, User } from './schemas.ts';
+import { isSigned, parseEvent } from './webhooks.ts';
+
+/** Without this, Gitea works out a diff and checks a signature for every commit that it lists. */
+const BARE_COMMITS = 'stat=false&verification=false&files=false';
+
+const Credentials = z.object({ webhookSecret: z.string().min(1), token: HeaderValue });
+
+const Ref = Pointer.extend({ ref: z.string() });
+const Commit = z.object({ sha: ObjectId, parents: z.array(z.object({ sha: ObjectId })).nullish() });
+const TreePage = z.object({ tree: z.array(TreeEntry).nullish(), total_count: z.int() });
+const Blob = z.object({ content: z.string().nullish(), size: z.int() });
+const Team = z.object({ id: Id, name: z.string() });
+
+export const gitea: ForgeDefinition<z.infer<typeof Credentials>> = {
+  schema: Credentials,
+  expected: '{webhookSecret, token}',
+  connect({ url, fetch, clock }, { webhookSecret, token }) {
+    const api = new ForgeApi({ url: `${url}/api/v1`, fetch, clock }, { get: async () => token });
+    const self = ownerOfToken(api);
+    return {
+      commentLimit: COMMENT_LIMIT,
+      isAuthentic: ({ headers, body }) => isSigned(body, webhookSecret, headers['x-gitea-signature']),
+      parse: (delivery) => parseEvent(delivery, 'x-gitea-event'),
+      repository: (path) => new GiteaRepository(api, path, self),
+    };
+  },
+};
+
+class GiteaRepository extends RestRepository {
+  protected readonly fullPages = 'limit=50';
+
+  async ancestry(base: string, head: string): Promise<Ancestry> {
+    if (base === head) return 'identical';
+    // Asked first, as a list that leaves out an unknown commit answers 500.
+    const known = await unless(
+      [404],
+      this.api.get(`${this.root}/git/commits/${segment(base)}?${BARE_COMMITS}`, Commit),
+    );
+    if (!known) {
+      await this.confirmAccess();
+      return 'diverged';
+    }
+    if (await this.contains(head, base)) return 'ahead';
+    return (await this.contains(base, head)) ? 'behind' : 'diverged';
+  }
+
+  /** The pull request's own `merge_base` lags behind pushes, so this finds where its commits leave the base. */
+  async mergeBase(pull: PullRequest, base: string): Promise<string> {
+    const own = new Map<string, string[]>();
+    for await (const { sha, parents } of this.api.list(this.commitsPath(pull.head, base, this.fullPages), Commit)) {
+      own.set(sha, parents?.map((parent) => parent.sha) ?? []);
+    }
+    if (own.size === 0) return pull.head;
+    let newest: string | undefined;
+    for (const shared of new Set([...own.values()].flat().filter((parent) => !own.has(parent)))) {
+      if (!newest || (await this.contains(shared, newest))) newest = shared;
+    }
+    if (!newest) throw unrelatedHistory(pull);
+    return newest;
+  }
+
+  async tree(commit: string): Promise<GitEntry[]> {
+    const pages: GitEntry[][] = [];
+    for (let seen = 0; ; ) {
+      const path = `${this.root}/git/trees/${segment(commit)}?recursive=true&page=${pages.length + 1}`;
+      const { tree, total_count } = await this.api.get(path, TreePage);
+      pages.push(gitEntries(tree ?? []));
+      seen += tree?.length ?? 0;
+      if (seen >= total_count) return pages.flat();
+      if (!tree?.length) throw new Error(`GET ${path}: the tree ended after ${seen} of ${total_count} entries`);
+    }
+  }
+
+  override async canWrite(user: string): Promise<boolean> {
+    try {
+      return await super.canWrite(user);
+    } catch (error) {
+      if (!(error instanceof ForgeRefusal && error.status === 403)) throw error;
+      throw new Refusal(
+        `Gitea will not say whether ${user} may write to the repository`,
+        "Make the token's user an administrator of the repository.",
+      );
+    }
+  }
+
+  async isInTeam(user: string, team: string): Promise<boolean> {
+    const { organisation, slug } = splitTeam(team);
+    for await (const { id, name } of this.api.list(`/orgs/${segment(organisation)}/teams?${this.fullPages}`, Team)) {
+      if (name.toLowerCase() !== slug.toLowerCase()) continue;
+      return (await unless([404], this.api.get(`/teams/${id}/members/${segment(user)}`, User))) !== undefined;
+    }
+    return false;
+  }
+
+  /** Gitea answers with every ref that starts with the name. */
+  protected async findRef(ref: string): Promise<Pointer | undefined> {
+    const refs = await unless([404], this.api.get(`${this.root}/git/${segments(ref)}`, z.union([Ref.array(), Ref])));
+    return [refs ?? []].flat().find((candidate) => candidate.ref === ref);
+  }
+
+  protected async readBlob(id: string): Promise<Uint8Array> {
+    const { content, size } = await this.api.get(`${this.root}/git/blobs/${segment(id)}`, Blob);
+    if (content || size === 0) return Buffer.from(content ?? '', 'base64');
+    throw new Refusal(
+      `blob ${id} has ${size} bytes, which is more than Gitea will send`,
+      "Raise DEFAULT_MAX_BLOB_SIZE under [api] in Gitea's app.ini, or leave the file out with sync.exclude.",
+    );
+  }
+
+  protected archivePath(commit: string): string {
+    return `${this.root}/archive/${segment(commit)}.tar.gz`;
+  }
+
+  /** Any reader can open a pull request by pushing to `refs/for/…`. Its head is in this repository, on no branch. */
+  protected override isFromFork(pull: Pull): boolean {
+    return super.isFromFork(pull) || !pull.head.label;
+  }
+
+  private async contains(commit: string, ancestor: string): Promise<boolean> {
+    return (await this.api.get(this.commitsPath(ancestor, commit, 'limit=1'), Commit.array())).length === 0;
+  }
+
+  private commitsPath(from: string, without: string, limit: string): string {
+    return `${this.root}/commits?sha=${segment(from)}&not=${segment(without)}&${BARE_COMMITS}&${limit}`;
+  }
+}

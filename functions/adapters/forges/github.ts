@@ -1,0 +1,121 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import * as z from 'zod';
+import { Refusal } from '../../core/errors.ts';
+import type { Ancestry, GitEntry, PullRequest, Repository } from '../../core/forge.ts';
+import { HeaderValue } from '../http-token.ts';
+import { type ApiConnection, ForgeApi, segment, segments, unless } from './api.ts';
+import type { ForgeDefinition } from './definition.ts';
+import { GitHubApp } from './github-app.ts';
+import { COMMENT_LIMIT, ownerOfToken, RestRepository, splitTeam, unrelatedHistory } from './repository.ts';
+import { gitEntries, ObjectId, Pointer, TreeEntry } from './schemas.ts';
+import { isSigned, parseEvent } from './webhooks.ts';
+
+/** Later versions no longer say which commit a pull request was merged as. */
+const API_VERSION = '2022-11-28';
+const TREES_AT_ONCE = 8;
+
+const webhookSecret = z.string().min(1);
+const Credentials = z.union([
+  z.object({ webhookSecret, appId: z.union([z.int(), z.string().min(1)]), privateKey: z.string() }),
+  z.object({ webhookSecret, token: HeaderValue }),
+]);
+type Credentials = z.infer<typeof Credentials>;
+
+const Tree = z.object({ tree: z.array(TreeEntry), truncated: z.boolean() });
+const Membership = z.object({ state: z.string() });
+const Comparison = z.object({
+  status: z.enum(['identical', 'ahead', 'behind', 'diverged']),
+  merge_base_commit: z.object({ sha: ObjectId }),
+});
+
+export const github: ForgeDefinition<Credentials> = {
+  schema: Credentials,
+  expected: '{webhookSecret, appId, privateKey} or {webhookSecret, token}',
+  connect: ({ url, fetch, clock }, credentials) => ({
+    commentLimit: COMMENT_LIMIT,
+    isAuthentic: ({ headers, body }) =>
+      isSigned(body, credentials.webhookSecret, headers['x-hub-signature-256']?.match(/^sha256=(.*)/)?.[1]),
+    parse: (delivery) => parseEvent(delivery, 'x-github-event'),
+    repository: repositories(
+      { url: apiUrlOf(url), fetch, clock, headers: { 'x-github-api-version': API_VERSION } },
+      credentials,
+    ),
+  }),
+};
+
+function apiUrlOf(webUrl: string): string {
+  const { hostname } = new URL(webUrl);
+  const isHostedByGitHub = hostname === 'github.com' || hostname.endsWith('.ghe.com');
+  return isHostedByGitHub ? `https://api.${hostname}` : `${webUrl}/api/v3`;
+}
+
+function repositories(connection: ApiConnection, credentials: Credentials): (path: string) => Repository {
+  if ('appId' in credentials) {
+    const app = new GitHubApp(connection, credentials.appId, credentials.privateKey);
+    return (path) => new GitHubRepository(app.apiFor(path), path, () => app.login());
+  }
+  const api = new ForgeApi(connection, { get: async () => credentials.token });
+  const self = ownerOfToken(api);
+  return (path) => new GitHubRepository(api, path, self);
+}
+
+class GitHubRepository extends RestRepository {
+  protected readonly fullPages = 'per_page=100';
+
+  async ancestry(base: string, head: string): Promise<Ancestry> {
+    if (base === head) return 'identical';
+    return (await this.compare(base, head))?.status ?? 'diverged';
+  }
+
+  async mergeBase(pull: PullRequest, base: string): Promise<string> {
+    const comparison = await this.compare(base, pull.head);
+    if (!comparison) throw unrelatedHistory(pull);
+    return comparison.merge_base_commit.sha;
+  }
+
+  tree(commit: string): Promise<GitEntry[]> {
+    return this.walk(commit, '', pLimit(TREES_AT_ONCE));
+  }
+
+  async isInTeam(user: string, team: string): Promise<boolean> {
+    const { organisation, slug } = splitTeam(team);
+    const path = `/orgs/${segment(organisation)}/teams/${segment(slug)}/memberships/${segment(user)}`;
+    return (await unless([404], this.api.get(path, Membership)))?.state === 'active';
+  }
+
+  /** An empty repository answers 409. */
+  protected findRef(ref: string): Promise<Pointer | undefined> {
+    return unless([404, 409], this.api.get(`${this.root}/git/ref/${segments(ref.replace(/^refs\//, ''))}`, Pointer));
+  }
+
+  protected readBlob(id: string): Promise<Uint8Array> {
+    return this.api.bytes(`${this.root}/git/blobs/${segment(id)}`, 'application/vnd.github.raw+json');
+  }
+
+  protected archivePath(commit: string): string {
+    return `${this.root}/tarball/${segment(commit)}`;
+  }
+
+  /** Nothing if a commit is gone, or the two have no ancestor in common. */
+  private async compare(base: string, head: string): Promise<z.infer<typeof Comparison> | undefined> {
+    const path = `${this.root}/compare/${segment(base)}...${segment(head)}?per_page=1`;
+    const comparison = await unless([404], this.api.get(path, Comparison));
+    if (!comparison) await this.confirmAccess();
+    return comparison;
+  }
+
+  /** A tree that is too large for one answer has no pages, so it is read folder by folder. */
+  private async walk(id: string, folder: string, limit: LimitFunction): Promise<GitEntry[]> {
+    const path = `${this.root}/git/trees/${segment(id)}`;
+    const whole = await limit(() => this.api.get(`${path}?recursive=1`, Tree));
+    if (!whole.truncated) return gitEntries(whole.tree, folder);
+
+    const { tree, truncated } = await limit(() => this.api.get(path, Tree));
+    if (truncated) {
+      throw new Refusal(`the folder /${folder} has more entries than GitHub will list`, 'Split it into subfolders.');
+    }
+    const folders = tree.filter(({ type }) => type === 'tree');
+    const below = await Promise.all(folders.map((entry) => this.walk(entry.sha, `${folder}${entry.path}/`, limit)));
+    return [gitEntries(tree, folder), ...below].flat();
+  }
+}

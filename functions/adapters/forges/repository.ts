@@ -1,0 +1,176 @@
+import * as z from 'zod';
+import { gitBlobId, sha256 } from '../../core/bytes.ts';
+import { Refusal } from '../../core/errors.ts';
+import type { Ancestry, CommitStatus, GitEntry, PullRequest, Repository } from '../../core/forge.ts';
+import { shorten } from '../http.ts';
+import { type ForgeApi, segment, segments, unless } from './api.ts';
+import { Id, ObjectId, Pointer, User } from './schemas.ts';
+
+/** GitHub's 65,536, less room for a marker. Gitea takes more, but nobody reads it. */
+export const COMMENT_LIMIT = 65_536 - 256;
+const DESCRIPTION_LIMIT = 140;
+const CONTEXT_LIMIT = 255;
+const MOST_NESTED_TAGS = 10;
+
+const Description = z.object({ id: Id, full_name: z.string(), html_url: z.string(), clone_url: z.string() });
+const Tag = z.object({ name: z.string() });
+const IssueComment = z.object({ id: Id, body: z.string().nullish(), user: User.nullish() });
+const Permission = z.object({ permission: z.string() });
+
+const Side = z.object({
+  ref: z.string(),
+  sha: z.string(),
+  label: z.string().nullish(),
+  repo: z.object({ id: Id }).nullish(),
+});
+const Pull = z.object({
+  state: z.enum(['open', 'closed']),
+  merged: z.boolean(),
+  merge_commit_sha: z.string().nullish(),
+  head: Side.extend({ sha: ObjectId }),
+  base: Side,
+});
+export type Pull = z.infer<typeof Pull>;
+
+/** The calls that GitHub and Gitea answer alike. A forge's own file adds the rest. */
+export abstract class RestRepository implements Repository {
+  /** Such as `/repos/acme/data`. */
+  protected readonly root: string;
+  /** The query that asks for the longest pages. */
+  protected abstract readonly fullPages: string;
+
+  constructor(
+    protected readonly api: ForgeApi,
+    path: string,
+    /** The login under which our comments appear. */
+    private readonly self: () => Promise<string>,
+  ) {
+    this.root = rootOf(path);
+  }
+
+  abstract ancestry(base: string, head: string): Promise<Ancestry>;
+  abstract mergeBase(pull: PullRequest, base: string): Promise<string>;
+  abstract tree(commit: string): Promise<GitEntry[]>;
+  abstract isInTeam(user: string, team: string): Promise<boolean>;
+  protected abstract findRef(ref: string): Promise<Pointer | undefined>;
+  protected abstract readBlob(id: string): Promise<Uint8Array>;
+  protected abstract archivePath(commit: string): string;
+
+  async describe(): ReturnType<Repository['describe']> {
+    const { id, full_name, html_url, clone_url } = await this.api.get(this.root, Description);
+    return { id, path: full_name, webUrl: html_url, cloneUrl: clone_url };
+  }
+
+  async head(ref: string): Promise<string | undefined> {
+    let pointer = await this.findRef(ref);
+    if (!pointer) await this.confirmAccess();
+    for (let depth = 0; pointer?.object.type === 'tag' && depth < MOST_NESTED_TAGS; depth++) {
+      pointer = await this.api.get(`${this.root}/git/tags/${pointer.object.sha}`, Pointer);
+    }
+    if (!pointer || pointer.object.type === 'commit') return pointer?.object.sha;
+    throw new Refusal(`${ref} points to a ${pointer.object.type}, not a commit`, 'Tag a commit instead.');
+  }
+
+  async tags(): Promise<string[]> {
+    const names: string[] = [];
+    for await (const { name } of this.api.list(`${this.root}/tags?${this.fullPages}`, Tag)) names.push(name);
+    return names;
+  }
+
+  async blob(id: string): Promise<Uint8Array> {
+    const content = await this.readBlob(id);
+    if (gitBlobId(content) !== id) throw new Error(`the forge sent other content than that of blob ${id}`);
+    return content;
+  }
+
+  async *archive(commit: string): AsyncGenerator<Uint8Array> {
+    const { filesInArchive } = await import('./archive.ts');
+    yield* filesInArchive(this.api.download(this.archivePath(commit)));
+  }
+
+  async setStatus(commit: string, { context, state, description, url }: CommitStatus): Promise<void> {
+    const status = {
+      state,
+      context: fittingContext(context),
+      description: shorten(threeByteText(description).replace(/\s+/g, ' ').trim(), DESCRIPTION_LIMIT),
+      target_url: url,
+    };
+    await this.api.send('POST', `${this.root}/statuses/${segment(commit)}`, status, z.object({}));
+  }
+
+  async pullRequest(number: number): Promise<PullRequest> {
+    const pull = await this.api.get(`${this.root}/pulls/${number}`, Pull);
+    return {
+      number,
+      state: pull.merged ? 'merged' : pull.state,
+      fromFork: this.isFromFork(pull),
+      baseRef: `refs/heads/${pull.base.ref}`,
+      head: pull.head.sha,
+      // Until the merge, the same field holds a trial merge.
+      ...(pull.merged && pull.merge_commit_sha && { mergedAs: pull.merge_commit_sha }),
+    };
+  }
+
+  async ensureComment(number: number, marker: string, text: string): Promise<void> {
+    const ending = marker.startsWith('<!--') ? marker : `<!-- ${marker} -->`;
+    const body = `${text}\n\n${ending}`;
+    const self = (await this.self()).toLowerCase();
+    const comments = `${this.root}/issues/${number}/comments`;
+    for await (const comment of this.api.list(`${comments}?${this.fullPages}`, IssueComment)) {
+      // Anyone can paste the marker, and a bundle's text can put it in the middle of another comment of ours.
+      const existing = asStored(comment.body ?? '');
+      if (comment.user?.login.toLowerCase() !== self || !existing.endsWith(ending)) continue;
+      if (existing === asStored(body)) return;
+      const edit = this.api.send('PATCH', `${this.root}/issues/comments/${comment.id}`, { body }, z.object({}));
+      if (await unless([404], edit)) return;
+    }
+    await this.api.send('POST', comments, { body }, z.object({}));
+  }
+
+  async canWrite(user: string): Promise<boolean> {
+    const path = `${this.root}/collaborators/${segment(user)}/permission`;
+    const answer = await unless([404], this.api.get(path, Permission));
+    return ['write', 'admin', 'owner'].includes(answer?.permission ?? 'none');
+  }
+
+  /** A head without a repository came from a fork that has since been deleted. */
+  protected isFromFork({ head, base }: Pull): boolean {
+    return !head.repo || head.repo.id !== base.repo?.id;
+  }
+
+  /** A repository that we may no longer read also answers 404, which must not pass for "no such ref or commit". */
+  protected async confirmAccess(): Promise<void> {
+    await this.describe();
+  }
+}
+
+export const rootOf = (path: string): string => `/repos/${segments(path)}`;
+
+/** Asks once who the token belongs to. Only an answer is kept, never a failure. */
+export function ownerOfToken(api: ForgeApi): () => Promise<string> {
+  let login: string | undefined;
+  return async () => {
+    login ??= (await api.get('/user', User)).login;
+    return login;
+  };
+}
+
+export function splitTeam(team: string): { readonly organisation: string; readonly slug: string } {
+  const [organisation = '', slug = ''] = team.split('/');
+  return { organisation, slug };
+}
+
+const asStored = (body: string): string => body.replaceAll('\r\n', '\n').trim();
+
+/** GitHub refuses a status with a character that takes four bytes, as most emoji do. */
+const threeByteText = (text: string): string => text.replace(/[\u{10000}-\u{10ffff}]/gu, '\ufffd');
+
+/** A context that has to be altered gets a hash, so that two never become one. */
+function fittingContext(context: string): string {
+  const fitting = threeByteText(context);
+  if (fitting === context && context.length <= CONTEXT_LIMIT) return context;
+  return `${shorten(fitting, CONTEXT_LIMIT - 9)} ${sha256(context).slice(0, 8)}`;
+}
+
+export const unrelatedHistory = ({ number, baseRef }: PullRequest): Refusal =>
+  new Refusal(`pull request ${number} has no commit in common with ${baseRef}`, 'Rebase it onto its base branch.');

@@ -1,0 +1,113 @@
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import * as z from 'zod';
+import { toText } from '../../core/bytes.ts';
+import { Refusal } from '../../core/errors.ts';
+import type { Delivery, ForgeEvent } from '../../core/forge.ts';
+import { jsonIn, shorten } from '../http.ts';
+import { Id, ObjectId } from './schemas.ts';
+
+export function isSigned(body: Uint8Array, secret: string, hexSignature: string | undefined): boolean {
+  if (!hexSignature || !/^[0-9a-f]{64}$/i.test(hexSignature)) return false;
+  return timingSafeEqual(createHmac('sha256', secret).update(body).digest(), Buffer.from(hexSignature, 'hex'));
+}
+
+type Read = <T>(schema: z.ZodType<T>) => T;
+
+const repository = z
+  .object({ id: Id, full_name: z.string() })
+  .transform(({ id, full_name }) => ({ id, path: full_name }));
+
+const Action = z.object({ action: z.string() });
+
+const Push = z.object({
+  repository,
+  ref: z.string(),
+  after: ObjectId,
+  head_commit: z.object({ id: ObjectId }).nullish(),
+});
+
+const PullRequestChange = z.object({ repository, pull_request: z.object({ number: z.int().positive() }) });
+
+/** GitHub reports a new base branch as `base`, and Gitea as `ref`. */
+const Edit = z.object({ changes: z.object({ base: z.unknown().optional(), ref: z.unknown().optional() }).nullish() });
+
+const NewComment = z.object({
+  repository,
+  issue: z.object({ number: z.int().positive(), pull_request: z.object({}).nullish() }),
+  comment: z.object({
+    id: Id,
+    body: z.string(),
+    user: z.object({ login: z.string() }),
+    created_at: z.iso.datetime({ offset: true }),
+  }),
+});
+
+const MergeGroup = z.object({ repository, merge_group: z.object({ head_sha: ObjectId, base_ref: z.string() }) });
+
+const ignored = (reason: string): ForgeEvent => ({ type: 'ignored', reason: shorten(reason, 200) });
+
+function push(read: Read): ForgeEvent {
+  const { repository, ref, after, head_commit } = read(Push);
+  if (/^0+$/.test(after)) return ignored(`${ref} was deleted`);
+  if (ref.startsWith('refs/heads/')) return { type: 'push', repository, ref, commit: after };
+  // For an annotated tag, `after` is the tag object.
+  if (ref.startsWith('refs/tags/')) return { type: 'push', repository, ref, commit: head_commit?.id ?? after };
+  return ignored(`${ref} is neither a branch nor a tag`);
+}
+
+function pullRequest(read: Read): ForgeEvent {
+  const { action } = read(Action);
+  const changes = action === 'edited' ? read(Edit).changes : undefined;
+  const matters = /^(opened|reopened|synchronized?|closed)$/.test(action) || changes?.base || changes?.ref;
+  if (!matters) return ignored(`the pull request action "${action}" changes no plan`);
+  const { repository, pull_request } = read(PullRequestChange);
+  return { type: 'pull-request', repository, number: pull_request.number };
+}
+
+function issueComment(read: Read): ForgeEvent {
+  const { action } = read(Action);
+  if (action !== 'created') return ignored(`the comment was ${action}, and only new comments are read`);
+  const { repository, issue, comment } = read(NewComment);
+  if (!issue.pull_request) return ignored('the comment is not on a pull request');
+  const { id, body, user, created_at } = comment;
+  return {
+    type: 'comment',
+    repository,
+    number: issue.number,
+    comment: { id, author: user.login, body, createdAt: Date.parse(created_at) },
+  };
+}
+
+function mergeGroup(read: Read): ForgeEvent {
+  const { action } = read(Action);
+  if (action !== 'checks_requested') return ignored(`the merge group action "${action}" needs no check`);
+  const { repository, merge_group } = read(MergeGroup);
+  return { type: 'merge-queue', repository, commit: merge_group.head_sha, baseRef: merge_group.base_ref };
+}
+
+const READERS = new Map([
+  ['push', push],
+  ['pull_request', pullRequest],
+  ['issue_comment', issueComment],
+  ['merge_group', mergeGroup],
+]);
+
+const HINT = 'Check the webhook against docs/forges.md, and that the forge has the right "type" in brickwright.yml.';
+
+/** Reads a payload in GitHub's format, which Gitea follows. */
+export function parseEvent({ headers, body }: Delivery, eventHeader: string): ForgeEvent {
+  const event = headers[eventHeader];
+  if (!event) throw new Refusal(`the delivery has no ${eventHeader} header`, HINT);
+  const reader = READERS.get(event);
+  if (!reader) return ignored(`"${event}" events are not used`);
+
+  // A form is what a new GitHub webhook sends unless it is told otherwise.
+  const text = toText(body);
+  const payload = jsonIn(text.startsWith('payload=') ? (new URLSearchParams(text).get('payload') ?? '') : text);
+  return reader((schema) => {
+    const result = schema.safeParse(payload);
+    if (result.success) return result.data;
+    const field = result.error.issues[0]?.path.join('.');
+    throw new Refusal(`the ${event} payload ${field ? `has no valid "${field}"` : 'is not a JSON object'}`, HINT);
+  });
+}
