@@ -1,0 +1,20 @@
+/** A refusal, which the caller receives as Databricks' usual error body. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const invalid = (message: string): ApiError => new ApiError(400, 'INVALID_PARAMETER_VALUE', message);
+
+export const invalidState = (message: string): ApiError => new ApiError(400, 'INVALID_STATE', message);
+
+export const notFound = (message: string, code = 'RESOURCE_DOES_NOT_EXIST'): ApiError =>
+  new ApiError(404, code, message);
+
+export const alreadyExists = (message: string, status = 409, code = 'RESOURCE_ALREADY_EXISTS'): ApiError =>
+  new ApiError(status, code, message);

@@ -1,0 +1,112 @@
+import { asObject, isObject, type Json, parseJson, stringifyJson } from '../../functions/core/json.ts';
+import { ApiError } from './api-error.ts';
+import type { EmulatorRequest, EmulatorResponse, Strings } from './call.ts';
+import type { Failure, Faults, SeenRequest } from './faults.ts';
+import { createRouter } from './router.ts';
+import { authenticate } from './services/identity.ts';
+import { services } from './services/registry.ts';
+import { WORKSPACE_ID, type World } from './world.ts';
+
+export interface LoggedRequest extends SeenRequest {
+  /** The workspace's answer, even if it was lost on the way back. 0 if the request has not arrived. */
+  status: number;
+  readonly time: number;
+  readonly fault?: 'fail' | 'lose' | 'drop' | 'late';
+}
+
+export class ConnectionBroken extends Error {
+  readonly code = 'ECONNRESET';
+}
+
+interface Parsed extends SeenRequest {
+  readonly origin: string;
+  readonly headers: Strings;
+  readonly bytes: Buffer;
+}
+
+const NOT_JSON = /^\/(oidc\/|api\/2\.0\/(workspace-files\/import-file|fs\/files)\/)/;
+const route = createRouter(services);
+
+const expectsJson = (path: string, headers: Strings, bytes: Buffer): boolean =>
+  bytes.length > 0 && !NOT_JSON.test(path) && !headers['content-type']?.startsWith('multipart/');
+
+function tryParse(bytes: Buffer): Json | undefined {
+  try {
+    return parseJson(bytes.toString());
+  } catch {
+    return undefined;
+  }
+}
+
+function parse({ method, url, headers = {}, body = '' }: EmulatorRequest): Parsed {
+  const { origin, pathname: path, searchParams } = new URL(url.startsWith('/') ? `https://emulator.test${url}` : url);
+  const query = Object.fromEntries([...searchParams.keys()].map((key) => [key, searchParams.getAll(key).join(',')]));
+  const bytes = Buffer.from(body);
+  const json = expectsJson(path, headers, bytes) ? tryParse(bytes) : undefined;
+  return { method: method.toUpperCase(), origin, path, query, headers, bytes, body: json };
+}
+
+const jsonResponse = (status: number, body: Json, headers = {}): EmulatorResponse => ({
+  status,
+  headers: { 'content-type': 'application/json', 'x-databricks-org-id': `${WORKSPACE_ID}`, ...headers },
+  body: stringifyJson(body),
+});
+
+const errorResponse = ({ status, code, message = 'The request failed.', retryAfter }: Failure): EmulatorResponse =>
+  jsonResponse(
+    status,
+    { error_code: code, message },
+    retryAfter === undefined ? {} : { 'retry-after': `${retryAfter}` },
+  );
+
+function answer(world: World, request: Parsed, knownUser?: string): EmulatorResponse {
+  const { method, path, headers, body, bytes } = request;
+  try {
+    const user = knownUser ?? (path.startsWith('/api/') ? authenticate(world, headers.authorization) : '');
+    const { handler, params } = route(method, path);
+    if (expectsJson(path, headers, bytes) && body !== null && !isObject(body)) {
+      throw new ApiError(400, 'MALFORMED_REQUEST', 'The request body is not a JSON object.');
+    }
+    const result = handler({ ...request, world, user, params, id: params[0] ?? '', body: asObject(body) });
+    if (!(result instanceof Uint8Array)) return jsonResponse(200, result ?? {});
+    return { status: 200, headers: { 'content-type': 'application/octet-stream' }, body: result };
+  } catch (error) {
+    if (error instanceof ApiError) return errorResponse(error);
+    throw error;
+  }
+}
+
+/** The way into a workspace: parsing, authentication, faults and the log. */
+export class Gateway {
+  readonly requests: LoggedRequest[] = [];
+
+  constructor(
+    private readonly world: World,
+    private readonly faults: Faults,
+  ) {}
+
+  handle(raw: EmulatorRequest): EmulatorResponse {
+    this.world.catchUp();
+    const request = parse(raw);
+    const { method, path, query, body } = request;
+    const fault = this.faults.take(request);
+    const entry: LoggedRequest = { method, path, query, body, status: 0, time: this.world.now, fault: fault?.kind };
+    this.requests.push(entry);
+
+    const arrive = (): EmulatorResponse => {
+      const response = fault?.kind === 'fail' ? errorResponse(fault.failure) : answer(this.world, request);
+      entry.status = response.status;
+      return response;
+    };
+    if (!fault || fault.kind === 'fail') return arrive();
+    if (fault.kind === 'lose') arrive();
+    if (fault.kind === 'late') this.world.after(fault.ms, arrive);
+    throw new ConnectionBroken('read ECONNRESET');
+  }
+
+  /** Past the faults and the log. */
+  handleAs(user: string, raw: EmulatorRequest): EmulatorResponse {
+    this.world.catchUp();
+    return answer(this.world, parse(raw), user);
+  }
+}

@@ -1,0 +1,109 @@
+import { asObject, asObjects, asText, type JsonObject, omit, pick } from '../../../functions/core/json.ts';
+import { ApiError, alreadyExists, invalid, notFound } from '../api-error.ts';
+import { argument, type Call, type Routes } from '../call.ts';
+import { isLike } from '../documents.ts';
+import { page } from '../paging.ts';
+import { change, type Entity, type Row } from '../table.ts';
+
+export const PIPELINES: Entity = {
+  type: 'pipelines',
+  noun: 'Pipeline',
+  missing: (id) => notFound(`The specified pipeline ${id} was not found.`),
+};
+const UPDATES: Entity = { noun: 'Update' };
+
+const BASE = '/api/2.0/pipelines';
+const NOT_IN_SPEC = [
+  'allow_duplicate_names',
+  'dry_run',
+  'expected_last_modified',
+  'pipeline_id',
+  'run_as',
+  'parameters',
+];
+const SUMMARY = ['pipeline_id', 'name', 'state', 'creator_user_name', 'run_as_user_name'];
+
+const pipelineOf = ({ world, id }: Call): Row => world.table(PIPELINES).get(id);
+
+function validate({ world, body }: Call, self?: Row): void {
+  if (asText(body.target).includes('.')) {
+    throw invalid(`CreatePipeline target_schema_name "${asText(body.target)}" is not a valid name.`);
+  }
+  const name = asText(body.name);
+  const takesName = name && name !== self?.doc.name && !body.allow_duplicate_names;
+  if (takesName && world.table(PIPELINES).named(name)) {
+    throw alreadyExists(`The pipeline name '${name}' is already used by another pipeline.`, 409, 'RESOURCE_CONFLICT');
+  }
+}
+
+function settingsFrom({ world, body }: Call, id: string, current: JsonObject): JsonObject {
+  const storage = asObject(current.spec).storage ?? `dbfs:/pipelines/${id}`;
+  const clusters = body.clusters && asObjects(body.clusters).map((spec) => omit(spec, 'apply_policy_default_values'));
+  return {
+    name: body.name,
+    spec: { ...(body.catalog ? {} : { storage }), ...omit(body, ...NOT_IN_SPEC), clusters, id },
+    parameters: body.parameters,
+    run_as: body.run_as ?? current.run_as,
+    last_modified: Math.max(world.now, Number(current.last_modified ?? 0) + 1),
+  };
+}
+
+function create(call: Call): JsonObject {
+  const { world, user, body } = call;
+  validate(call);
+  const pipeline_id = world.random.uuid();
+  const settings = settingsFrom(call, pipeline_id, {});
+  if (body.dry_run) return { effective_settings: settings.spec };
+  world.table(PIPELINES).add(pipeline_id, user, {
+    ...settings,
+    pipeline_id,
+    state: 'IDLE',
+    creator_user_name: user,
+    run_as_user_name: user,
+    effective_publishing_mode: 'DEFAULT_PUBLISHING_MODE',
+  });
+  return { pipeline_id };
+}
+
+function edit(call: Call): void {
+  const pipeline = pipelineOf(call);
+  const expected = call.body.expected_last_modified;
+  if (expected && expected !== pipeline.doc.last_modified) {
+    throw new ApiError(409, 'RESOURCE_CONFLICT', 'The pipeline has been modified since it was read.');
+  }
+  validate(call, pipeline);
+  change(pipeline, settingsFrom(call, pipeline.id, pipeline.doc));
+}
+
+function list(call: Call): JsonObject {
+  const filter = argument(call, 'filter') || "name LIKE '%'";
+  const pattern = /^name LIKE '((?:[^']|'')*)'$/i.exec(filter)?.[1]?.replaceAll("''", "'");
+  if (pattern === undefined) throw invalid(`Invalid filter: ${filter}`);
+  const statuses = call.world
+    .table(PIPELINES)
+    .docs()
+    .filter((doc) => isLike(asText(doc.name), pattern))
+    .map((doc) => pick(doc, ...SUMMARY));
+  return page(call, statuses, { key: 'statuses', sizeArgument: 'max_results', size: 25, maxSize: 100 });
+}
+
+function startUpdate(call: Call): JsonObject {
+  const { world, user, body } = call;
+  const pipeline_id = pipelineOf(call).id;
+  const update_id = world.random.uuid();
+  world.table(UPDATES).add(update_id, user, { ...body, pipeline_id, update_id, state: 'COMPLETED' });
+  return { update_id };
+}
+
+export const pipelineRoutes: Routes = {
+  [`POST ${BASE}`]: create,
+  [`GET ${BASE}`]: list,
+  [`GET ${BASE}/{id}`]: (call) => pipelineOf(call).doc,
+  [`PUT ${BASE}/{id}`]: edit,
+  [`DELETE ${BASE}/{id}`]: ({ world, id }) => world.table(PIPELINES).remove(id),
+  [`POST ${BASE}/{id}/updates`]: startUpdate,
+  [`GET ${BASE}/{id}/updates/{update}`]: ({ world, params: [, id = ''] }) => ({
+    update: world.table(UPDATES).get(id).doc,
+  }),
+  [`POST ${BASE}/{id}/stop`]: (call) => change(pipelineOf(call), { state: 'IDLE' }),
+};
