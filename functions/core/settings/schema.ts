@@ -72,11 +72,42 @@ const Limits = z.strictObject({
 });
 export type Limits = z.infer<typeof Limits>;
 
+const awsId = (kind: string): z.ZodString =>
+  z.string().regex(new RegExp(`^${kind}-[0-9a-f]+$`), `write an id like ${kind}-0a1b2c3d`);
+
+/** How the stack is installed. The engine reads none of it. */
+export const AwsSettings = z.strictObject({
+  stack: z
+    .string()
+    .regex(/^[a-z][a-z0-9-]{0,31}$/, 'use up to 32 lower-case letters, digits and dashes, starting with a letter')
+    .default('brickwright'),
+  region: z
+    .string()
+    .regex(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'write a region like eu-west-1')
+    .optional(),
+  alertEmail: z.email('write an e-mail address').optional(),
+  logRetentionDays: z.literal([1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731]).default(30),
+  runRetentionDays: z.int().min(14).default(180),
+  vpc: z
+    .strictObject({ subnets: z.array(awsId('subnet')).min(1), securityGroups: z.array(awsId('sg')).min(1) })
+    .optional(),
+  /** Keys of one's own that encrypt the secrets. */
+  secretKeys: z
+    .array(z.string().regex(/^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/[\w-]+$/, "write a KMS key's ARN"))
+    .default([]),
+  permissionsBoundary: z
+    .string()
+    .regex(/^arn:[\w-]+:iam::\w+:policy\/[\w+=,.@/-]+$/, "write an IAM policy's ARN")
+    .optional(),
+});
+export type AwsSettings = z.infer<typeof AwsSettings>;
+
 export const Settings = z.strictObject({
   forges: z.record(Name, ForgeSettings),
   workspaces: z.record(Name, WorkspaceSettings),
   repositories: z.array(RepositorySettings),
   limits: Limits.prefault({}),
+  aws: AwsSettings.optional(),
 });
 export type Settings = z.infer<typeof Settings>;
 

@@ -1,0 +1,21 @@
+# Copy this file to brickwright.yml. Every key is explained in docs/settings.md.
+
+forges:
+  # The secret holds {"webhookSecret", "appId", "privateKey"}, or {"webhookSecret", "token"}.
+  github.com: { type: github, secret: /brickwright/github }
+
+workspaces:
+  # Each secret holds {"clientId", "clientSecret"}, or {"token"}.
+  staging: { host: https://staging.cloud.databricks.com, secret: /brickwright/staging }
+  prod: { host: https://prod.cloud.databricks.com, secret: /brickwright/prod }
+
+repositories:
+  - repo: github.com/acme/data-platform
+    bundles: ["teams/**"] # Leave it out to deploy every databricks.yml.
+    deploy:
+      - { branch: main, target: staging, workspace: staging, variables: { catalog: staging } }
+      - { tag: "v*", target: prod, workspace: prod, approval: always, approvers: ["@acme/platform"] }
+
+aws:
+  region: us-east-1
+  # alertEmail: platform@example.com

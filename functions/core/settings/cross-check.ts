@@ -1,0 +1,100 @@
+import { type FieldPath, formatFieldPath } from '../field-path.ts';
+import { asList, asObject, asText, isObject, type Json, type JsonObject } from '../json.ts';
+import { chooseFrom, type Mistake } from './mistakes.ts';
+import { secretsNamedIn } from './secret-names.ts';
+
+/** What no single value shows. It reads leniently, so that these mistakes are listed beside the schema's. */
+export function crossCheck(settings: Json): Mistake[] {
+  const { forges, workspaces, repositories } = asObject(settings);
+  const entries = asList(repositories).map(asObject);
+  return [
+    ...entries.flatMap(({ repo, deploy }, at) => {
+      const [forge, ...rest] = asText(repo).split('/');
+      const rules = asList(deploy).map(asObject);
+      return [
+        ...(rest.length === 2 ? undeclared('forge', forge, forges, ['repositories', at, 'repo']) : []),
+        ...rules.flatMap(({ workspace }, index) =>
+          undeclared('workspace', workspace, workspaces, ['repositories', at, 'deploy', index, 'workspace']),
+        ),
+        ...rivalRules(rules, ['repositories', at, 'deploy']),
+      ];
+    }),
+    ...repeatedRepositories(entries),
+    ...unsafeSecretNames(settings),
+  ];
+}
+
+function undeclared(what: string, name: Json | undefined, declared: Json | undefined, path: FieldPath): Mistake[] {
+  if (!name || typeof name !== 'string' || !isObject(declared) || Object.hasOwn(declared, name)) return [];
+  const known = Object.keys(declared);
+  const hint = known.length > 0 ? chooseFrom(name, known) : `Add it under "${what}s".`;
+  return [{ path, summary: `there is no ${what} named "${name}"`, hint }];
+}
+
+function repeatedRepositories(entries: readonly JsonObject[]): Mistake[] {
+  // Forges ignore the case of a repository's name.
+  const names = entries.map(({ repo }) => asText(repo).toLowerCase());
+  return names.flatMap((name, at) => {
+    const first = names.indexOf(name);
+    if (!name || first === at) return [];
+    return {
+      path: ['repositories', at, 'repo'],
+      summary: `${asText(entries[at]?.repo)} is listed twice`,
+      hint: `Move these rules to repositories[${first}].`,
+    };
+  });
+}
+
+/** A deployment is a workspace, a bundle and a target. Two refs that reach the same one would undo each other. */
+function rivalRules(rules: readonly JsonObject[], path: FieldPath): Mistake[] {
+  return rules.flatMap(({ workspace, target }, index) => {
+    const rival = rules
+      .slice(0, index)
+      .findIndex((other) => other.workspace === workspace && (!target || !other.target || other.target === target));
+    if (!workspace || rival < 0) return [];
+    const bothNamed = target && rules[rival]?.target;
+    return {
+      path: [...path, index],
+      summary: `this rule and deploy[${rival}] could both deploy one target to workspace "${asText(workspace)}"`,
+      hint: bothNamed
+        ? 'Give one of them another target or workspace.'
+        : "Name a different target in each: a rule without one takes each bundle's default.",
+    };
+  });
+}
+
+// These names go into IAM policies, where a wildcard would grant more than was named.
+const SECRET_NAME =
+  /^(\/[\w./-]*[\w.-]|[\w+=.@-][\w/+=.@-]*|arn:[\w-]+:secretsmanager:[\w-]+:\d{12}:secret:[\w/+=.@-]+)$/;
+const CREDENTIAL = /^(dapi[0-9a-f]{32}|dose[0-9a-f]{32}|gh[pousr]_\w{30}|github_pat_\w{20})/;
+
+function unsafeSecretNames(settings: Json): Mistake[] {
+  const secrets = secretsNamedIn(settings);
+  const ofForges = new Set(secrets.filter(({ side }) => side === 'forges').map(({ name }) => name));
+  return secrets.flatMap(({ name, side, path }) => {
+    const mistake = (problem: string, hint: string): Mistake => ({
+      path,
+      summary: `${formatFieldPath(path)} ${problem}`,
+      hint,
+    });
+    if (CREDENTIAL.test(name)) {
+      return mistake(
+        'looks like a credential',
+        'Revoke it, keep a new one in Parameter Store, and write its path here.',
+      );
+    }
+    if (!SECRET_NAME.test(name)) {
+      return mistake(
+        'is not the name of a secret',
+        'Write a Parameter Store path like /brickwright/prod, or a Secrets Manager name or ARN.',
+      );
+    }
+    if (side === 'workspaces' && ofForges.has(name)) {
+      return mistake(
+        "is also a forge's secret",
+        'Keep them apart, so that the webhook cannot read workspace credentials.',
+      );
+    }
+    return [];
+  });
+}

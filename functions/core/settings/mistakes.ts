@@ -1,0 +1,108 @@
+import type * as z from 'zod';
+import { type FieldPath, formatFieldPath, valueAt } from '../field-path.ts';
+import { asText, type Json } from '../json.ts';
+import { Settings } from './schema.ts';
+import { keysOf, partOf } from './shape.ts';
+import { closest } from './text.ts';
+
+export interface Mistake {
+  readonly path: FieldPath;
+  /** Point at the key, not at its value. */
+  readonly onKey?: boolean;
+  readonly summary: string;
+  readonly hint: string;
+}
+
+const SEE_DOCS = 'See docs/settings.md.';
+
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  array: 'a list',
+  boolean: 'true or false',
+  int: 'a whole number',
+  number: 'a number',
+  object: 'a map of keys and values',
+  record: 'a map of names and values',
+  string: 'text',
+};
+
+export function chooseFrom(written: string, known: readonly string[]): string {
+  const suggestion = closest(written, known);
+  return suggestion ? `Did you mean "${suggestion}"?` : `Use one of: ${known.join(', ')}.`;
+}
+
+const nameOf = (path: FieldPath): string => formatFieldPath(path) || 'the file';
+const keysAt = (path: FieldPath): string[] => keysOf(path.reduce<z.core.$ZodType | undefined>(partOf, Settings));
+const pathOf = ({ path }: z.core.$ZodIssue): FieldPath =>
+  path.map((step) => (typeof step === 'number' ? step : String(step)));
+const asSentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+
+/** The schema's complaints in the operator's terms. A misspelt key is not also reported as a missing one. */
+export function explainIssues(issues: readonly z.core.$ZodIssue[], settings: Json): Mistake[] {
+  const misspelt = issues.flatMap((issue) =>
+    issue.code === 'unrecognized_keys'
+      ? issue.keys.map((key) => nameOf([...pathOf(issue), closest(key, keysAt(pathOf(issue))) ?? key]))
+      : [],
+  );
+  return issues.flatMap((issue) => {
+    const path = pathOf(issue);
+    const value = valueAt(settings, path);
+    if (value !== undefined) return explain(issue, path, value);
+    if (misspelt.includes(nameOf(path))) return [];
+    return [{ path, summary: `${nameOf(path.slice(0, -1))} has no "${path.at(-1)}"`, hint: `Add it. ${SEE_DOCS}` }];
+  });
+}
+
+function explain(issue: z.core.$ZodIssue, path: FieldPath, value: Json): Mistake[] {
+  const name = nameOf(path);
+  if (value === null) {
+    const hint =
+      path.length > 0 ? 'Give it a value ("" for empty text), or remove it.' : 'Start from brickwright.example.yml.';
+    return [{ path, onKey: true, summary: `${name} is empty`, hint }];
+  }
+  switch (issue.code) {
+    case 'unrecognized_keys':
+      return issue.keys.map((key) => ({
+        path: [...path, key],
+        onKey: true,
+        summary: `unknown key "${key}" in ${name}`,
+        hint: chooseFrom(key, keysAt(path)),
+      }));
+    case 'invalid_type': {
+      const hint = issue.expected === 'array' ? 'Start each item with "- ", or write [a, b].' : SEE_DOCS;
+      return [{ path, summary: `${name} must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`, hint }];
+    }
+    case 'invalid_value':
+      return [
+        {
+          path,
+          summary: `${name} cannot be "${asText(value)}"`,
+          hint: chooseFrom(asText(value), issue.values.map(String)),
+        },
+      ];
+    case 'invalid_key':
+      return [
+        {
+          path,
+          onKey: true,
+          summary: `"${path.at(-1)}" is not a valid name`,
+          hint: asSentence(issue.issues[0]?.message ?? 'rename it'),
+        },
+      ];
+    case 'invalid_format':
+      return [{ path, summary: `${name} is not valid`, hint: asSentence(issue.message) }];
+    case 'too_small':
+      if (typeof value !== 'number')
+        return [{ path, summary: `${name} is empty`, hint: 'Give it a value, or remove it.' }];
+      return [
+        {
+          path,
+          summary: `${name} is too small`,
+          hint: `Use ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}.`,
+        },
+      ];
+    case 'too_big':
+      return [{ path, summary: `${name} is too large`, hint: `Use at most ${issue.maximum}.` }];
+    default:
+      return [{ path, summary: `${name} ${issue.message}`, hint: SEE_DOCS }];
+  }
+}

@@ -1,0 +1,32 @@
+import type { FieldPath } from '../field-path.ts';
+import { asList, asObject, asText, type Json } from '../json.ts';
+import { parameterNameIn } from './schema.ts';
+
+export interface NamedSecret {
+  readonly name: string;
+  /** Which functions need it. A rule's variable is read by those that talk to workspaces. */
+  readonly side: 'forges' | 'workspaces';
+  readonly path: FieldPath;
+}
+
+export const isInParameterStore = (name: string): boolean => name.startsWith('/');
+
+/** Every secret that the settings name. Takes settings that may still have mistakes. */
+export function secretsNamedIn(settings: Json): NamedSecret[] {
+  const root = asObject(settings);
+  const credentials = (['forges', 'workspaces'] as const).flatMap((side) =>
+    Object.entries(asObject(root[side])).map(
+      ([key, entry]): NamedSecret => ({ name: asText(asObject(entry).secret), side, path: [side, key, 'secret'] }),
+    ),
+  );
+  const variables = asList(root.repositories).flatMap((repository, at) =>
+    asList(asObject(repository).deploy).flatMap((rule, index) =>
+      Object.entries(asObject(asObject(rule).variables)).flatMap(([key, value]): NamedSecret[] => {
+        const name = parameterNameIn(value ?? null);
+        const path = ['repositories', at, 'deploy', index, 'variables', key, 'parameter'];
+        return name === undefined ? [] : [{ name, side: 'workspaces', path }];
+      }),
+    ),
+  );
+  return [...credentials.filter(({ name }) => name), ...variables];
+}
