@@ -57,6 +57,8 @@ export type Rule = z.infer<typeof Rule>;
 
 const RepositorySettings = z.strictObject({
   repo: z.string().regex(/^[^/\s]+\/[\w.-]+\/[\w.-]+$/, 'write it as forge/owner/name, like github.com/acme/data'),
+  /** The forge's id for it. Where set, no other repository of that name is accepted. */
+  id: z.coerce.string().optional(),
   /** Globs for the folders of the bundles that these rules cover. */
   bundles: z.array(z.string().min(1)).optional(),
   deploy: z.array(Rule).min(1),

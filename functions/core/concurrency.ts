@@ -1,0 +1,35 @@
+import pLimit from 'p-limit';
+
+/**
+ * Like `Promise.all` over a `map`, with at most `width` calls at once. After a failure it starts no more, and it
+ * rejects only once the started ones have ended, so that no call outlives the step that made it.
+ */
+export async function mapLimited<T, R>(items: Iterable<T>, width: number, work: (item: T) => Promise<R>): Promise<R[]> {
+  const failures: unknown[] = [];
+  const results = await pLimit(width).map(items, async (item) => {
+    try {
+      return failures.length > 0 ? [] : [await work(item)];
+    } catch (error) {
+      failures.push(error);
+      return [];
+    }
+  });
+  if (failures.length > 0) throw failures[0];
+  return results.flat() as R[];
+}
+
+export const chunked = <T>(items: readonly T[], size: number): T[][] =>
+  Array.from({ length: Math.ceil(items.length / size) }, (_, index) => items.slice(index * size, (index + 1) * size));
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return groups;
+}
+
+/** How many calls go to the store at once. */
+export const STORE_WIDTH = 24;

@@ -1,0 +1,86 @@
+import * as z from 'zod';
+import { SECOND } from '../../clock.ts';
+import type { Services } from '../../ports.ts';
+import { keys, type RunPointer } from '../keys.ts';
+import { AnyJson, AnyObject, format, updateRecord } from './record.ts';
+import { Intent } from './state.ts';
+
+/** Each reason to come back later has a budget of its own. */
+export const WAITS = ['busy', 'ready', 'throttled', 'unanswered', 'quiet', 'time'] as const;
+export type WaitKind = (typeof WAITS)[number];
+
+const Step = z.object({ at: z.number(), step: z.int(), outcome: z.enum(['done', 'wait', 'failed']), note: z.string() });
+
+const ChangeRecord = z.object({
+  /** All but `open` are final. `closed`: the run ended first. */
+  status: z.enum(['open', 'done', 'failed', 'superseded', 'closed']),
+  reason: z.string().optional(),
+  step: z.int(),
+  dueAt: z.number().optional(),
+  lease: z.number().optional(),
+  /** How many claims in a row were never heard of again. */
+  lost: z.int(),
+  waitingOn: z.enum(WAITS).optional(),
+  waits: z.partialRecord(z.enum(WAITS), z.object({ count: z.int(), since: z.number() })),
+  /** It has told the planner that it will be a while. */
+  parked: z.boolean().optional(),
+  steps: z.array(Step),
+
+  // What has happened in the workspace. The fold reads nothing else.
+  /** Some write took effect, or may have. */
+  touched: z.boolean().optional(),
+  /** Until when a write that got no clear answer may still land. */
+  quietAt: z.number().optional(),
+  /** The old resource's delete was accepted, and then it was seen to be gone. */
+  removal: z.enum(['accepted', 'gone']).optional(),
+  intent: Intent.optional(),
+  /** The wanted config is in place, under `remoteId`. */
+  landed: z.enum(['create', 'update']).optional(),
+  remoteId: z.string().optional(),
+  saved: AnyObject.optional(),
+  memo: AnyObject.optional(),
+  outputs: z.record(z.string(), AnyJson).optional(),
+  /** For a batch of files: the positions that are through. */
+  through: z.array(z.int()).optional(),
+});
+export type ChangeRecord = z.infer<typeof ChangeRecord>;
+export const CHANGE = format('change', 1, ChangeRecord);
+
+export const UNSTARTED: ChangeRecord = { status: 'open', step: 0, lost: 0, waits: {}, steps: [] };
+
+/** Allows for clocks that differ between functions. */
+const LEASE_MARGIN = 5 * SECOND;
+
+export const leaseFor = ({ deadline }: Services): number => deadline + LEASE_MARGIN;
+
+export const isLive = (lease: number | undefined, now: number): lease is number => lease !== undefined && lease > now;
+
+export const quietAfter = ({ settings }: Services, time: number): number =>
+  time + settings.limits.settlingSeconds * SECOND;
+
+/** A lease that ran out means that its holder died, at any point up to its end, with anything in flight. */
+export const afterLostLease = (services: Services, record: ChangeRecord): ChangeRecord =>
+  record.lease === undefined
+    ? record
+    : {
+        ...record,
+        lease: undefined,
+        lost: record.lost + 1,
+        touched: true,
+        quietAt: quietAfter(services, record.lease),
+      };
+
+/** Settles a change from outside, even one that never started, unless someone is working on it. Returns the record. */
+export async function closeChange(
+  services: Services,
+  pointer: RunPointer,
+  offset: number,
+  ending: { readonly status: 'closed' | 'failed'; readonly reason: string },
+): Promise<ChangeRecord> {
+  const closed = await updateRecord(services, CHANGE, keys.change(pointer, offset), (record = UNSTARTED) =>
+    record.status !== 'open' || isLive(record.lease, services.clock.now())
+      ? undefined
+      : { ...afterLostLease(services, record), ...ending, dueAt: undefined },
+  );
+  return closed ?? UNSTARTED;
+}

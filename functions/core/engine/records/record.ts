@@ -1,0 +1,170 @@
+import * as z from 'zod';
+import { toBytes, toText } from '../../bytes.ts';
+import { Refusal } from '../../errors.ts';
+import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from '../../json.ts';
+import type { Services, Store, StoredObject } from '../../ports.ts';
+
+/** A kind of stored object. Raise `version` when an older release could misread it, and keep reading the old one. */
+export interface Format<T> {
+  readonly name: string;
+  readonly version: number;
+  readonly schema: z.ZodType<T>;
+}
+
+export const format = <T>(name: string, version: number, schema: z.ZodType<T>): Format<T> => ({
+  name,
+  version,
+  schema,
+});
+
+export const AnyObject = z.custom<JsonObject>(isObject);
+export const AnyJson = z.custom<Json>();
+
+/** A record as it was read, which is what a conditional write needs. */
+export interface Stored<T> {
+  readonly value: T;
+  readonly etag: string;
+  readonly revision: number;
+}
+
+type Writer = Pick<Services, 'store' | 'random'>;
+
+// The revision keeps A → B → A from passing for "unchanged"; the nonce lets a writer know its own write.
+const Envelope = z.object({
+  format: z.string(),
+  version: z.int(),
+  revision: z.int().default(0),
+  nonce: z.string().optional(),
+  data: z.unknown(),
+});
+
+const WRITE_TRIES = 3;
+const UPDATE_TRIES = 30;
+
+const damaged = (key: string, cause: string): Refusal =>
+  new Refusal(
+    `${key} in the store cannot be read: ${cause}`,
+    "Restore its last good version from the bucket's history.",
+  );
+
+function envelopeOf(key: string, { body }: StoredObject): z.infer<typeof Envelope> {
+  try {
+    return Envelope.parse(parseJson(toText(body)));
+  } catch {
+    throw damaged(key, 'it is cut short, or is not a Brickwright record');
+  }
+}
+
+export function decode<T>({ name, version, schema }: Format<T>, key: string, object: StoredObject): Stored<T> {
+  const envelope = envelopeOf(key, object);
+  if (envelope.format !== name) throw damaged(key, `it holds a ${envelope.format} record, not a ${name} record`);
+  if (envelope.version > version) {
+    throw new Refusal(
+      `${key} has format version ${envelope.version}, and this release reads up to ${version}`,
+      'A newer Brickwright wrote it: upgrade this one.',
+    );
+  }
+  const parsed = schema.safeParse(envelope.data);
+  if (!parsed.success) throw damaged(key, `${parsed.error.issues[0]?.path.join('.')} is not valid`);
+  return { value: parsed.data, etag: object.etag, revision: envelope.revision };
+}
+
+export async function readRecord<T>(store: Store, type: Format<T>, key: string): Promise<Stored<T> | undefined> {
+  const object = await store.get(key);
+  return object && decode(type, key, object);
+}
+
+export const readValue = async <T>(store: Store, type: Format<T>, key: string): Promise<T | undefined> =>
+  (await readRecord(store, type, key))?.value;
+
+export async function requireValue<T>(store: Store, type: Format<T>, key: string): Promise<T> {
+  const value = await readValue(store, type, key);
+  if (value === undefined) throw damaged(key, 'it is missing');
+  return value;
+}
+
+/** For an object whose key is never reused for other content, so that writing it twice does no harm. */
+export async function putValue<T>(store: Store, type: Format<T>, key: string, data: T): Promise<void> {
+  const etag = await store.put(key, toBytes(stringifyJson({ format: type.name, version: type.version, data })));
+  if (etag === undefined) throw new Error(`writing ${key} met another write`);
+}
+
+/** Replaces exactly `previous`, or nothing if that is `undefined`. Returns `undefined` if someone else got there first. */
+export async function writeRecord<T>(
+  { store, random }: Writer,
+  type: Format<T>,
+  key: string,
+  value: T,
+  previous: Stored<T> | undefined,
+): Promise<Stored<T> | undefined> {
+  const revision = (previous?.revision ?? 0) + 1;
+  const nonce = random.uuid();
+  const body = toBytes(stringifyJson({ format: type.name, version: type.version, revision, nonce, data: value }));
+  let failure: unknown = new Error(`writing ${key} kept meeting other writes`);
+  for (let tries = 0; tries < WRITE_TRIES; tries += 1) {
+    const etag = await store.put(key, body, previous ? { etag: previous.etag } : 'absent').catch((error: unknown) => {
+      failure = error;
+    });
+    if (etag) return { value, etag, revision };
+    // A refusal can be the echo of our own write, whose answer was lost and which the SDK then repeated.
+    const current = await store.get(key);
+    if (current && envelopeOf(key, current).nonce === nonce) return { value, etag: current.etag, revision };
+    if (current?.etag !== previous?.etag) return undefined;
+  }
+  throw failure;
+}
+
+/**
+ * Reads, changes and writes until the write holds, and returns what is stored then. `change` may run again after
+ * its result was stored, so it must recognise its own work; it returns `undefined` to leave the record alone.
+ */
+export async function updateRecord<T>(
+  services: Writer,
+  type: Format<T>,
+  key: string,
+  change: (current: T | undefined) => T | undefined | Promise<T | undefined>,
+): Promise<T | undefined> {
+  for (let tries = 0; tries < UPDATE_TRIES; tries += 1) {
+    const current = await readRecord(services.store, type, key);
+    const next = await change(current?.value);
+    if (next === undefined) return current?.value;
+    if (await writeRecord(services, type, key, next, current)) return next;
+  }
+  throw new Error(`${key} kept changing while it was being updated`);
+}
+
+/** Someone else changed a record that we held, so they are in charge now. */
+export class Overtaken extends Error {}
+
+/** A record that one worker saves again and again, each time on condition that nobody else has. */
+export class HeldRecord<T> {
+  constructor(
+    private readonly services: Writer,
+    private readonly type: Format<T>,
+    private readonly key: string,
+    private stored: Stored<T> | undefined,
+    public value: T,
+  ) {}
+
+  static async open<T>(services: Writer, type: Format<T>, key: string, initial: T): Promise<HeldRecord<T>> {
+    const stored = await readRecord(services.store, type, key);
+    return new HeldRecord(services, type, key, stored, stored?.value ?? initial);
+  }
+
+  get exists(): boolean {
+    return this.stored !== undefined;
+  }
+
+  /** Changes the value in memory, to go out with the next save. */
+  note(patch: Partial<T>): void {
+    this.value = { ...this.value, ...patch };
+  }
+
+  async save(patch: Partial<T> = {}): Promise<void> {
+    const value = { ...this.value, ...patch };
+    const stored = await writeRecord(this.services, this.type, this.key, value, this.stored);
+    if (!stored) throw new Overtaken(`${this.key} was changed by someone else`);
+    this.stored = stored;
+    this.value = value;
+  }
+}

@@ -1,0 +1,66 @@
+import * as z from 'zod';
+import { AnyObject, format } from './record.ts';
+
+/** A create that was sent, or was about to be, and whose outcome is not known. */
+export const Intent = z.object({
+  /** The ids that its search found beforehand, which therefore are not ours. */
+  before: z.array(z.string()),
+});
+
+const Entry = z.object({
+  id: z.string(),
+  /** What was last applied. Absent for a resource that was taken over without one. */
+  config: AnyObject.optional(),
+  /** An update that may have landed, in whole or in part. */
+  attempted: AnyObject.optional(),
+  /** It was created or updated, but was not seen to become ready. */
+  unfinished: z.object({ after: z.enum(['create', 'update']), memo: AnyObject }).optional(),
+  dependsOn: z.array(z.string()),
+  preventDestroy: z.boolean().optional(),
+  /** The serial of the first `resources.json` that has this id. */
+  since: z.int().optional(),
+});
+export type Entry = z.infer<typeof Entry>;
+
+const CarriedIntent = Intent.extend({ transientId: z.string(), config: AnyObject, dependsOn: z.array(z.string()) });
+export type CarriedIntent = z.infer<typeof CarriedIntent>;
+
+export const DeployedFile = z.object({
+  /** Where it was uploaded to. A notebook is stored without this path's extension. */
+  path: z.string(),
+  /** Absent when the workspace's copy is unknown, so that it is uploaded again. */
+  blob: z.string().optional(),
+  notebook: z.boolean().optional(),
+});
+export type DeployedFile = z.infer<typeof DeployedFile>;
+
+/** What we know of the Databricks CLI's files in the workspace's state folder. */
+const Handover = z.object({
+  folder: z.string(),
+  lineage: z.string(),
+  /** The serial and digest of the `resources.json` that was last seen there. */
+  seen: z.object({ serial: z.int(), digest: z.string() }).optional(),
+  /** The same of one that is being written, and may be there. */
+  writing: z.object({ serial: z.int(), digest: z.string() }).optional(),
+  /** The `id` of `deployment.json`, and the last `seq` that was read from or meant for it. */
+  id: z.string(),
+  seq: z.int(),
+  /** A `terraform.tfstate` is there, to be moved aside once `resources.json` replaces it. */
+  terraform: z.boolean().optional(),
+});
+export type Handover = z.infer<typeof Handover>;
+
+const State = z.object({
+  resources: z.record(z.string(), Entry),
+  intents: z.record(z.string(), CarriedIntent),
+  files: z.array(DeployedFile),
+  handover: Handover.optional(),
+  /** Whether a deploy has been let through yet, by us or by the CLI. */
+  deployed: z.boolean(),
+  /** The last run whose records are in here. */
+  foldedRun: z.string().optional(),
+});
+export type State = z.infer<typeof State>;
+export const STATE = format('state', 1, State);
+
+export const EMPTY_STATE: State = { resources: {}, intents: {}, files: [], deployed: false };

@@ -1,0 +1,51 @@
+import picomatch from 'picomatch';
+import type { RepositorySettings, Rule, Settings } from './schema.ts';
+
+export const BRANCHES = 'refs/heads/';
+export const TAGS = 'refs/tags/';
+
+export const branchOf = (ref: string): string | undefined =>
+  ref.startsWith(BRANCHES) ? ref.slice(BRANCHES.length) : undefined;
+
+export const tagOf = (ref: string): string | undefined => (ref.startsWith(TAGS) ? ref.slice(TAGS.length) : undefined);
+
+/** Splits `github.com/acme/data` into the forge's name and the path on it. */
+export function splitRepo(repo: string): { forge: string; path: string } {
+  const [forge = '', ...path] = repo.split('/');
+  return { forge, path: path.join('/') };
+}
+
+/** Forges ignore case in names. */
+export const findRepository = (settings: Settings, repo: string): RepositorySettings | undefined =>
+  settings.repositories.find((candidate) => candidate.repo.toLowerCase() === repo.toLowerCase());
+
+function matchesRef(rule: Rule, ref: string): boolean {
+  const tag = tagOf(ref);
+  if (tag !== undefined) return rule.tag !== undefined && picomatch.isMatch(tag, rule.tag, { dot: true });
+  return rule.branch !== undefined && rule.branch === branchOf(ref);
+}
+
+export const rulesFor = (repository: RepositorySettings, ref: string): Rule[] =>
+  repository.deploy.filter((rule) => matchesRef(rule, ref));
+
+/** The top folder is `.` in the settings, and `**` covers it too. */
+export const coversFolder = ({ bundles }: RepositorySettings, folder: string): boolean =>
+  bundles === undefined ||
+  bundles.some((glob) =>
+    folder === '' ? glob === '.' || glob === '**' : picomatch.isMatch(folder, glob.replace(/\/$/, ''), { dot: true }),
+  );
+
+export interface Route {
+  readonly repo: string;
+  readonly ref: string;
+  readonly folder: string;
+  readonly workspace: string;
+  readonly target: string;
+}
+
+/** The rule, if today's settings have one, that lets this folder of this ref reach this workspace. */
+export function findRule(settings: Settings, { repo, ref, folder, workspace, target }: Route): Rule | undefined {
+  const repository = findRepository(settings, repo);
+  if (!repository || !coversFolder(repository, folder)) return undefined;
+  return rulesFor(repository, ref).find((rule) => rule.workspace === workspace && (rule.target ?? target) === target);
+}

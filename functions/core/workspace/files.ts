@@ -1,0 +1,56 @@
+import { posix } from 'node:path';
+import type { JsonObject } from '../json.ts';
+import type { WorkspaceApi } from './api.ts';
+import { isMissing, refusalIn, unlessMissing } from './errors.ts';
+
+const WORKSPACE = '/api/2.0/workspace';
+
+export const isInVolume = (path: string): boolean => path.startsWith('/Volumes/');
+
+export const isWithin = (path: string, folder: string): boolean => path === folder || path.startsWith(`${folder}/`);
+
+const escaped = (path: string): string => path.split('/').map(encodeURIComponent).join('/');
+
+export const statusOf = (api: WorkspaceApi, path: string): Promise<JsonObject | undefined> =>
+  unlessMissing(api.get(`${WORKSPACE}/get-status`, { path }));
+
+export const download = (api: WorkspaceApi, path: string): Promise<Uint8Array | undefined> =>
+  unlessMissing(
+    api.transport.send({ method: 'GET', path: `${WORKSPACE}/export`, query: { path, direct_download: true } }),
+  );
+
+export async function makeFolder(api: WorkspaceApi, path: string): Promise<void> {
+  if (isInVolume(path)) await api.put(`/api/2.0/fs/directories${escaped(path)}`);
+  else await api.post(`${WORKSPACE}/mkdirs`, { path });
+}
+
+/** Makes the file's folder if that is missing. The workspace decides from the content what is a notebook. */
+export async function upload(api: WorkspaceApi, path: string, content: Uint8Array, overwrite = true): Promise<void> {
+  const send = (): Promise<JsonObject> =>
+    isInVolume(path)
+      ? api.put(`/api/2.0/fs/files${escaped(path)}`, content, { overwrite })
+      : api.post(`/api/2.0/workspace-files/import-file/${encodeURIComponent(path.slice(1))}`, content, { overwrite });
+  try {
+    await send();
+  } catch (error) {
+    if (!isMissing(error)) throw error;
+    await makeFolder(api, posix.dirname(path));
+    await send();
+  }
+}
+
+export async function remove(api: WorkspaceApi, path: string): Promise<void> {
+  await unlessMissing(
+    isInVolume(path)
+      ? api.delete(`/api/2.0/fs/files${escaped(path)}`)
+      : api.post(`${WORKSPACE}/delete`, { path, recursive: false }),
+  );
+}
+
+/** A folder that still holds something, which is then someone else's, stays. */
+export async function removeIfEmpty(api: WorkspaceApi, folder: string): Promise<void> {
+  if (isInVolume(folder)) return;
+  await remove(api, folder).catch((error: unknown) => {
+    if (!refusalIn(error)) throw error;
+  });
+}
