@@ -1,0 +1,26 @@
+import type { Alerting, ForgeAccess, PageAddress, Services } from '../../core/ports.ts';
+import { forgeAccess } from '../forges/registry.ts';
+import { required, VARIABLES } from './environment.ts';
+import { type Connector, clock, connectServices, secretsOf } from './instance.ts';
+
+export const connectForges: Connector<Services & ForgeAccess> = (instance) => {
+  const services = connectServices(instance);
+  const access = forgeAccess({
+    settings: instance.settings,
+    secrets: secretsOf(instance),
+    fetch: instance.fetch,
+    clock,
+  });
+  return (context) => ({ ...services(context), ...access });
+};
+
+export const connectReporting: Connector<Services & ForgeAccess & Alerting & PageAddress> = (instance) => {
+  const services = connectForges(instance);
+  const topic = required(instance.env, VARIABLES.alertTopic);
+  return (context) => ({
+    ...services(context),
+    pageUrl: instance.env[VARIABLES.pageUrl],
+    alert: async ({ subject, text }) =>
+      (await import('./on-demand/alerts.ts')).publishAlert(instance.account, topic, subject, text),
+  });
+};

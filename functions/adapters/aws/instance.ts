@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Context } from 'aws-lambda';
+import type { Clock } from '../../core/clock.ts';
+import { parseJson } from '../../core/json.ts';
+import type { Random, Secrets, Services } from '../../core/ports.ts';
+import { Settings } from '../../core/settings/schema.ts';
+import { type AwsAccount, lazily } from './clients.ts';
+import { type Environment, PACKAGED_SETTINGS, queueUrlsFrom, required, VARIABLES } from './environment.ts';
+import { jsonLogger } from './logger.ts';
+import { S3Store } from './s3-store.ts';
+import { AwsSecrets } from './secrets.ts';
+import { SqsQueue } from './sqs-queue.ts';
+
+/** Supplies one invocation's services. */
+export type Connect<Given> = (context: Context) => Given | Promise<Given>;
+
+/** What one running copy of a function is given from outside. */
+export interface Instance {
+  readonly env: Environment;
+  readonly settings: Settings;
+  readonly account: AwsAccount;
+  readonly fetch: typeof fetch;
+  writeLog(line: string): void;
+}
+
+/** Makes the clients and caches that last from one invocation to the next. */
+export type Connector<Given> = (instance: Instance) => (context: Context) => Given;
+
+export const clock: Clock = { now: () => Date.now() };
+const random: Random = { fraction: Math.random, uuid: randomUUID };
+
+export const secretsOf = ({ account }: Instance): Secrets => new AwsSecrets(clock, account);
+
+export const connectServices: Connector<Services> = ({ env, settings, account, writeLog }) => {
+  const stack = required(env, VARIABLES.stack);
+  const store = new S3Store(required(env, VARIABLES.bucket), account);
+  const queue = new SqsQueue(
+    queueUrlsFrom((name) => required(env, VARIABLES.queueUrl(name))),
+    account,
+  );
+  return (context) => ({
+    settings,
+    store,
+    queue,
+    clock,
+    random,
+    log: jsonLogger({ stack, function: context.functionName, requestId: context.awsRequestId }, clock, writeLog),
+    deadline: clock.now() + context.getRemainingTimeInMillis(),
+  });
+};
+
+/** Connects at the first invocation, so that importing a handler does nothing. */
+export function onLambda<Given>(connector: Connector<Given>): Connect<Given> {
+  const connect = lazily(() => {
+    const settings = readFileSync(join(required(process.env, 'LAMBDA_TASK_ROOT'), PACKAGED_SETTINGS), 'utf8');
+    return connector({
+      env: process.env,
+      settings: Settings.parse(parseJson(settings)),
+      account: {},
+      fetch,
+      // The runtime puts a prefix before whatever goes through `console`, and the line would no longer be JSON.
+      writeLog: (line) => void process.stdout.write(`${line}\n`),
+    });
+  });
+  return (context) => connect()(context);
+}

@@ -1,0 +1,35 @@
+import type { Clock } from '../../core/clock.ts';
+import { type JsonObject, stringifyJson } from '../../core/json.ts';
+import type { Logger } from '../../core/ports.ts';
+
+export interface LogSource {
+  readonly stack: string;
+  readonly function: string;
+  readonly requestId: string;
+}
+
+/** One JSON object a line. A count is written at once, in CloudWatch's embedded metric format, so a crash loses none. */
+export function jsonLogger(source: LogSource, clock: Clock, write: (line: string) => void): Logger {
+  const log =
+    (level: string) =>
+    (message: string, fields?: JsonObject): void => {
+      const own = { level, message, time: new Date(clock.now()).toISOString(), ...source };
+      // Our own keys come first, and a field cannot replace them.
+      write(stringifyJson({ ...own, ...fields, ...own }));
+    };
+  return {
+    info: log('info'),
+    warn: log('warn'),
+    error: log('error'),
+    count(metric) {
+      const directive = {
+        Namespace: 'Brickwright',
+        Dimensions: [['stack']],
+        Metrics: [{ Name: metric, Unit: 'Count' }],
+      };
+      write(
+        stringifyJson({ [metric]: 1, ...source, _aws: { Timestamp: clock.now(), CloudWatchMetrics: [directive] } }),
+      );
+    },
+  };
+}

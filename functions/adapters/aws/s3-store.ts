@@ -1,0 +1,80 @@
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  HeadObjectCommand,
+  ListObjectsV2Command,
+  PutObjectCommand,
+  S3Client,
+} from '@aws-sdk/client-s3';
+import type { Store, StoredObject, WriteCondition } from '../../core/ports.ts';
+import { type AwsAccount, clientConfig, errorCodeOf } from './clients.ts';
+
+/** S3's 412, its 409 for a write that raced another, and its 404 for `If-Match` on a key that is gone. */
+const LOST_CONDITION = ['PreconditionFailed', 'ConditionalRequestConflict', 'NoSuchKey'];
+
+export class S3Store implements Store {
+  readonly #client: S3Client;
+
+  constructor(
+    private readonly bucket: string,
+    account: AwsAccount = {},
+  ) {
+    this.#client = new S3Client({
+      ...clientConfig(account),
+      // The signature already covers each body, so a second checksum would only cost time.
+      requestChecksumCalculation: 'WHEN_REQUIRED',
+      responseChecksumValidation: 'WHEN_REQUIRED',
+    });
+  }
+
+  async get(key: string): Promise<StoredObject | undefined> {
+    try {
+      const { Body, ETag } = await this.#client.send(new GetObjectCommand({ Bucket: this.bucket, Key: key }));
+      if (!Body || !ETag) throw new Error(`S3 answered for ${key} without a body or an ETag`);
+      return { body: await Body.transformToByteArray(), etag: ETag };
+    } catch (error) {
+      // A missing bucket is a 404 too, and must never read as empty state.
+      if (errorCodeOf(error) === 'NoSuchKey') return undefined;
+      throw error;
+    }
+  }
+
+  async has(key: string): Promise<boolean> {
+    try {
+      await this.#client.send(new HeadObjectCommand({ Bucket: this.bucket, Key: key }));
+      return true;
+    } catch (error) {
+      if (errorCodeOf(error) === 'NotFound') return false;
+      throw error;
+    }
+  }
+
+  async put(key: string, body: Uint8Array, condition?: WriteCondition): Promise<string | undefined> {
+    const headers = condition === 'absent' ? { IfNoneMatch: '*' } : { IfMatch: condition?.etag };
+    try {
+      const command = new PutObjectCommand({ Bucket: this.bucket, Key: key, Body: body, ...headers });
+      const { ETag } = await this.#client.send(command);
+      if (!ETag) throw new Error(`S3 answered for ${key} without an ETag`);
+      return ETag;
+    } catch (error) {
+      if (condition && LOST_CONDITION.includes(errorCodeOf(error))) return undefined;
+      throw error;
+    }
+  }
+
+  async delete(key: string): Promise<void> {
+    await this.#client.send(new DeleteObjectCommand({ Bucket: this.bucket, Key: key }));
+  }
+
+  async list(prefix: string): Promise<string[]> {
+    const keys: string[] = [];
+    let token: string | undefined;
+    do {
+      const command = new ListObjectsV2Command({ Bucket: this.bucket, Prefix: prefix, ContinuationToken: token });
+      const page = await this.#client.send(command);
+      keys.push(...(page.Contents ?? []).flatMap(({ Key }) => Key ?? []));
+      token = page.NextContinuationToken;
+    } while (token);
+    return keys.sort();
+  }
+}

@@ -1,0 +1,11 @@
+import { connectWorkspaces } from './adapters/aws/connect-workspaces.ts';
+import { type Connect, onLambda } from './adapters/aws/instance.ts';
+import { type QueueHandler, queueHandler } from './adapters/aws/queue-events.ts';
+import { handleChange } from './core/engine/apply/advance.ts';
+import type { Services, WorkspaceAccess } from './core/ports.ts';
+
+/** Serves two functions, sized differently: `apply` for resources and `files` for batches of files. */
+export const createHandler = (connect: Connect<Services & WorkspaceAccess>): QueueHandler =>
+  queueHandler(connect, (services, { bodies: [body] }) => handleChange(services, body));
+
+export const handler = createHandler(onLambda(connectWorkspaces));

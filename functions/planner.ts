@@ -1,0 +1,13 @@
+import { connectWorkspaces } from './adapters/aws/connect-workspaces.ts';
+import { type Connect, onLambda } from './adapters/aws/instance.ts';
+import { type QueueHandler, queueHandler } from './adapters/aws/queue-events.ts';
+import { handleWakeUps } from './core/engine/plan/reconcile.ts';
+import { handlePreview } from './core/engine/preview/handle.ts';
+import type { Services, WorkspaceAccess } from './core/ports.ts';
+
+export const createHandler = (connect: Connect<Services & WorkspaceAccess>): QueueHandler =>
+  queueHandler(connect, (services, { queue, bodies }) =>
+    queue === 'preview' ? handlePreview(services, bodies[0]) : handleWakeUps(services, bodies),
+  );
+
+export const handler = createHandler(onLambda(connectWorkspaces));

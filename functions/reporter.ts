@@ -1,0 +1,10 @@
+import { connectReporting } from './adapters/aws/connect-forges.ts';
+import { type Connect, onLambda } from './adapters/aws/instance.ts';
+import { type QueueHandler, queueHandler } from './adapters/aws/queue-events.ts';
+import { handleReports } from './core/engine/report/handle.ts';
+import type { Alerting, ForgeAccess, PageAddress, Services } from './core/ports.ts';
+
+export const createHandler = (connect: Connect<Services & ForgeAccess & Alerting & PageAddress>): QueueHandler =>
+  queueHandler(connect, (services, { bodies }) => handleReports(services, bodies));
+
+export const handler = createHandler(onLambda(connectReporting));
