@@ -30,6 +30,8 @@ export const resourceChanges = (plan: PlanView | undefined): ChangeView[] => pla
 
 export const isGuarded = ({ loses, caution, blocked }: ChangeView): boolean => Boolean(loses || caution || blocked);
 
+export const isDestructive = ({ action }: ChangeView): boolean => action === 'delete' || action === 'recreate';
+
 export const changedFields = ({ fields }: ChangeView): FieldView[] => fields.filter(({ action }) => action !== 'skip');
 
 /** Our words, and the names within them, which a format may set as code. */

@@ -1,4 +1,5 @@
-import { type ChangeView, type ProgressView, RUN_ENDINGS, type RunView } from './views.ts';
+import { type ChangeView, type ProgressView, RUN_ENDINGS, type RunView, type StepView } from './views.ts';
+import { printable } from './words.ts';
 
 export const isActive = ({ status }: Pick<RunView, 'status'>): boolean => !RUN_ENDINGS.some((each) => each === status);
 
@@ -21,3 +22,17 @@ export const failedChanges = (run: RunView): TrackedChange[] =>
 
 /** Such as "Run 4", or "Run 5 (destroy)". */
 export const runName = ({ number, task }: RunView): string => `Run ${number}${task === 'deploy' ? '' : ` (${task})`}`;
+
+export const runHeadline = (run: RunView): string =>
+  printable(`${runName(run)} of ${run.deployment} ${isActive(run) ? 'is ' : ''}${run.status}: ${run.reason}`);
+
+/** Steps in a row that say the same, as the first of them and a count. */
+export function stepGroups(steps: readonly StepView[]): (StepView & { readonly times: number })[] {
+  const groups: (StepView & { times: number })[] = [];
+  for (const step of steps) {
+    const last = groups.at(-1);
+    if (last?.outcome === step.outcome && last.note === step.note) last.times += 1;
+    else groups.push({ ...step, times: 1 });
+  }
+  return groups;
+}

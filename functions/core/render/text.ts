@@ -10,13 +10,13 @@ import {
   warningsFor,
 } from './changes.ts';
 import { diffLines } from './diff-lines.ts';
-import { isActive, runName, type TrackedChange, trackedChanges } from './runs.ts';
+import { runHeadline, stepGroups, type TrackedChange, trackedChanges } from './runs.ts';
 import { type Ink, padded, paint, type TextStyle, widthOf } from './terminal.ts';
 import { describeTotals } from './totals.ts';
 import type { ChangeView, PlanView, ProgressView, RunView, StepView } from './views.ts';
-import { duration, present, printable, shortCommit, shortKey, timeOfDay, timestamp } from './words.ts';
+import { distinct, duration, present, printable, shortCommit, shortKey, timeOfDay, timestamp } from './words.ts';
 
-export type { TextStyle };
+export { runHeadline, type TextStyle };
 
 const VERB_INKS: Record<Verb, Ink> = {
   create: 'green',
@@ -97,15 +97,14 @@ function progressLines({ change, progress }: TrackedChange, style: TextStyle): s
   const next = status === 'waiting' && dueAt !== undefined && `next step at ${timeOfDay(dueAt)}`;
   const note = present([reason, next, remoteId && `id ${remoteId}`]).join('; ');
   // A lone step says nothing that the line above it does not.
-  const history = steps.length > 1 ? steps : [];
+  const history = steps.length > 1 ? stepGroups(steps) : [];
   return [
     statusLine(change, status, note, style),
-    ...history.map(({ at, outcome, note }) => paint(style, 'dim', `    ${timeOfDay(at)} ${outcome} ${note}`.trimEnd())),
+    ...history.map(({ at, outcome, note, times }) =>
+      paint(style, 'dim', `    ${timeOfDay(at)} ${outcome}${times > 1 ? ` ×${times}` : ''}${note && `: ${note}`}`),
+    ),
   ];
 }
-
-export const runHeadline = (run: RunView): string =>
-  printable(`${runName(run)} of ${run.deployment} ${isActive(run) ? 'is ' : ''}${run.status}: ${run.reason}`);
 
 export function runAsText(run: RunView, style: TextStyle = {}): string {
   const fact = (label: string, value: string): string => `${paint(style, 'dim', label.padEnd(10))} ${printable(value)}`;
@@ -121,9 +120,11 @@ export function runAsText(run: RunView, style: TextStyle = {}): string {
       run.approvedBy && fact('Approved', `by ${run.approvedBy}`),
       run.endedAt !== undefined && fact('Took', duration(run.endedAt - run.startedAt)),
     ]),
-    run.diagnostics.flatMap((diagnostic) => diagnosticLines(diagnostic, style)),
+    distinct([...run.diagnostics, ...(run.plan?.warnings ?? [])]).flatMap((diagnostic) =>
+      diagnosticLines(diagnostic, style),
+    ),
     trackedChanges(run).flatMap((tracked) => progressLines(tracked, style)),
-    run.plan ? [planAsText(run.plan, style)] : [],
+    run.plan ? [planAsText({ ...run.plan, warnings: [] }, style)] : [],
   ]);
 }
 

@@ -1,0 +1,75 @@
+import { errorsIn, oneLine } from '../diagnostic.ts';
+import { command } from '../shell.ts';
+import { changedFields, resourceChanges, verbOf } from './changes.ts';
+import { failedChanges, runHeadline, runName } from './runs.ts';
+import { describeTotals } from './totals.ts';
+import type { ChangeView, PlanView, RunView } from './views.ts';
+import { counted, present, printable, shortKey } from './words.ts';
+
+export interface Alert {
+  readonly subject: string;
+  readonly text: string;
+}
+
+const LONGEST_SUBJECT = 99;
+// Together these keep a message well under the 256 KiB that SNS accepts.
+const MOST_ITEMS = 20;
+const LONGEST_LINE = 1000;
+
+const clipped = (text: string, most: number): string =>
+  text.length > most ? `${text.slice(0, most - 3).replace(/\p{Cs}$/u, '')}...` : text;
+
+const subject = (text: string): string => clipped(`Brickwright: ${text}`.replace(/[^ -~]/gu, '?'), LONGEST_SUBJECT);
+
+const list = (items: readonly string[]): string[] =>
+  present([
+    ...items.slice(0, MOST_ITEMS).map((item) => `- ${item}`),
+    items.length > MOST_ITEMS && `- and ${items.length - MOST_ITEMS} more`,
+  ]);
+
+const clip = (line: string): string => clipped(printable(line), LONGEST_LINE);
+
+/** `next` is to be pasted or followed, so it is never clipped. */
+const message = (account: readonly (readonly string[])[], next: readonly string[]): string =>
+  present([...account.map((lines) => lines.map(clip).join('\n')), next.map(printable).join('\n')]).join('\n\n');
+
+export function runAsAlert(run: RunView, url?: string): Alert {
+  const problems = [
+    ...failedChanges(run).map(({ change, progress }) => {
+      const id = progress.remoteId ?? change.remoteId;
+      return `${shortKey(change.key)}${id ? ` (id ${id})` : ''}: ${progress.reason ?? 'failed'}`;
+    }),
+    ...errorsIn(run.diagnostics).map(oneLine),
+  ];
+  const facts = [`Commit: ${run.commit}`, `Folder: ${run.folder || '.'}`, `Started by: ${run.startedBy}`];
+  const next = run.nextCommand ?? command('show', run.deployment);
+  return {
+    subject: subject(`${runName(run).toLowerCase()} ${run.status} for ${run.deployment}`),
+    text: message([[runHeadline(run)], list(problems), facts], present([`Next: ${next}`, url && `Details: ${url}`])),
+  };
+}
+
+function driftItem(change: ChangeView): string {
+  const paths = present(changedFields(change).map(({ path }) => path)).join(', ');
+  const what = change.action === 'create' ? 'missing from the workspace' : paths || `to ${verbOf(change)}`;
+  return `${shortKey(change.key)}${change.loses ? ` (undoing this destroys ${change.loses})` : ''}: ${what}`;
+}
+
+export function driftAsAlert(deployment: string, plan: PlanView, url?: string): Alert {
+  const changes = resourceChanges(plan);
+  const extent = changes.length > 0 ? counted(changes.length, 'resource') : 'files';
+  return {
+    subject: subject(`drift in ${extent} of ${deployment}`),
+    text: message(
+      [
+        [`${deployment} no longer matches what was deployed from git.`],
+        list(changes.map(driftItem)),
+        [
+          `Plan: ${describeTotals(plan.changes, 'planned', plan.files)}.`,
+          'To keep a change, make it in the bundle too.',
+        ],
+      ],
+      present([`To undo the drift: ${command('rerun', deployment)}`, url && `Details: ${url}`]),
+    ),
+  };
+}

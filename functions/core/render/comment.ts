@@ -1,0 +1,121 @@
+import { isDestructive, isGuarded, resourceChanges } from './changes.ts';
+import { errors, guards, warnings } from './comment/attention.ts';
+import { type Detail, name, said } from './comment/detail.ts';
+import { fits, mostThatFits, type Sacrifice } from './comment/fit.ts';
+import { byUrgency, overview } from './comment/overview.ts';
+import { planBlocks, planFacts } from './comment/plan.ts';
+import { type Block, blocks, callout, code, link } from './markdown.ts';
+import { bundleName, FORK_NOTICE, previewSummary } from './previews.ts';
+import type { BundlePreviewView, ChangeView, PreviewView } from './views.ts';
+import { present, shortCommit } from './words.ts';
+
+export { previewStatus, runStatus } from './status.ts';
+
+const ALL = Number.POSITIVE_INFINITY;
+const EVERYTHING: Detail = {
+  graphs: ALL,
+  valueLength: ALL,
+  textLength: ALL,
+  fields: ALL,
+  diffs: ALL,
+  rows: ALL,
+  warnings: ALL,
+  errors: ALL,
+  bundles: ALL,
+  explained: ALL,
+  guarded: ALL,
+};
+
+/** A guarded change is named at the top too, so it can spare its row sooner than a plain delete can. */
+const dispensability = (change: ChangeView): number => (isGuarded(change) ? 1 : isDestructive(change) ? 0 : 2);
+
+/** Those that most deserve room come first, and bundles take turns. */
+const byImportance = ({ bundles }: PreviewView): ChangeView[] =>
+  bundles
+    .flatMap(({ plan }) => resourceChanges(plan))
+    .sort((a, b) => dispensability(a) - dispensability(b) || a.offset - b.offset);
+
+function sacrifices(changes: readonly ChangeView[]): Sacrifice[] {
+  const upTo = (level: number): number => changes.filter((change) => dispensability(change) <= level).length;
+  return [
+    ['valueLength', 200],
+    ['textLength', 1000],
+    ['fields', 20],
+    ['warnings', 10],
+    ['errors', 50],
+    ['graphs', 0],
+    ['diffs', 0],
+    ['rows', upTo(1)],
+    ['warnings', 0],
+    ['rows', upTo(0)],
+    ['errors', 3],
+    ['bundles', 0],
+    ['textLength', 200],
+    ['errors', 0],
+    ['explained', 0],
+    ['rows', 0],
+    ['guarded', 0],
+  ];
+}
+
+function sections(preview: PreviewView, changes: readonly ChangeView[], detail: Detail): Block[] {
+  const rows = new Set(changes.slice(0, detail.rows));
+  const diffs = new Set(changes.slice(0, detail.diffs));
+  return byUrgency(preview.bundles).map((bundle, index) => {
+    const body = bundle.plan && planBlocks(bundle.plan, { rows, diffs, graph: index < detail.graphs }, detail);
+    return body && (preview.bundles.length > 1 ? blocks(`#### ${caption(bundle, detail)}`, body) : body);
+  });
+}
+
+const caption = (bundle: BundlePreviewView, detail: Detail): string =>
+  [name(bundleName(bundle), detail), ...(bundle.plan ? planFacts(bundle.plan, detail) : [])].join(' · ');
+
+function footer({ head, base, baseBranch, mergedAs, url }: PreviewView, detail: Detail): string {
+  const commit = (id: string): string => name(shortCommit(id), detail);
+  const parts = present([
+    `Preview of ${commit(head)} into ${name(baseBranch, detail)} at ${commit(base)}`,
+    mergedAs && `merged as ${commit(mergedAs)}`,
+    link('Full preview', url),
+  ]);
+  return `<sub>${parts.join(' · ')}</sub>`;
+}
+
+function body(preview: PreviewView, changes: readonly ChangeView[], detail: Detail): string {
+  const { bundles, problem, fromFork } = preview;
+  const [first] = bundles;
+  const lone = bundles.length === 1 && !first?.deploy ? first : undefined;
+  return blocks(
+    lone && caption(lone, detail),
+    problem !== undefined && callout('WARNING', said(problem, detail)),
+    guards(preview, detail),
+    errors(preview, detail),
+    fromFork && callout('NOTE', FORK_NOTICE),
+    lone?.status === 'removed' && 'Nothing is deleted: what the bundle deployed stays until it is destroyed.',
+    lone ? lone.notice && callout('NOTE', said(lone.notice, detail)) : overview(preview, detail),
+    ...sections(preview, changes, detail),
+    warnings(preview, detail),
+    footer(preview, detail),
+  );
+}
+
+/** The pull request's one comment, in at most `limit` bytes. */
+export function previewAsMarkdown(preview: PreviewView, limit: number): string {
+  const heading = `### Brickwright: ${previewSummary(preview)}`;
+  const changes = byImportance(preview);
+  const whole = blocks(heading, body(preview, changes, EVERYTHING));
+  if (fits(whole, limit)) return whole;
+
+  const rest = link('See the full preview', preview.url) ?? 'For the rest, run `brickwright plan`';
+  const top = blocks(heading, `_Shortened to fit._ ${rest}.`);
+  const shortened = (detail: Detail): string => blocks(top, body(preview, changes, detail));
+  const fitted = mostThatFits(shortened, limit, EVERYTHING, sacrifices(changes));
+  return fitted ?? [top, heading].find((text) => fits(text, limit)) ?? '';
+}
+
+const LONGEST_QUOTE = 500;
+
+/** Untrusted text, for the middle of a line in a short reply. */
+export function quoted(text: string): string {
+  const characters = [...text];
+  return code(characters.length > LONGEST_QUOTE ? `${characters.slice(0, LONGEST_QUOTE).join('')}…` : text);
+}

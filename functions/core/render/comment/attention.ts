@@ -1,0 +1,64 @@
+import { type Diagnostic, errorsIn } from '../../diagnostic.ts';
+import { isGuarded, reasonsFor, verbOf, warningsFor } from '../changes.ts';
+import { type Block, blocks, bullets, callout, folded } from '../markdown.ts';
+import { APPROVE_COMMAND, awaitsApproval, bundleName, diagnosticsOf, isBlocked } from '../previews.ts';
+import type { PreviewView } from '../views.ts';
+import { capitalised, counted, present, shortKey } from '../words.ts';
+import { capped, type Detail, name, phrases, said } from './detail.ts';
+
+// The parts of a comment that a reviewer must not miss.
+
+const MOST_APPROVERS = 5;
+
+function approval({ bundles, mergedAs }: PreviewView, detail: Detail): Block {
+  if (mergedAs === undefined && bundles.some(awaitsApproval)) {
+    return `**Needs approval.** To approve exactly the changes shown here, comment \`${APPROVE_COMMAND}\`.`;
+  }
+  const approvers = [...new Set(present(bundles.map(({ approvedBy }) => approvedBy)))];
+  const names = capped(approvers, MOST_APPROVERS, (approver) => name(approver, detail));
+  return names.length > 0 && `**Approved** by ${names.join(', ')}.`;
+}
+
+/** What destroys data, is blocked or needs approval, and what to do about it. */
+export function guards(preview: PreviewView, detail: Detail): Block {
+  const { bundles } = preview;
+  const guarded = bundles
+    .flatMap((bundle) => (bundle.plan?.changes ?? []).filter(isGuarded).map((change) => ({ bundle, change })))
+    .sort((a, b) => Number(!a.change.loses) - Number(!b.change.loses));
+  const items = capped(guarded, detail.guarded, ({ bundle, change }, index) => {
+    const place = bundles.length > 1 ? ` in ${name(bundleName(bundle), detail)}` : '';
+    const why = index < detail.explained ? `: ${phrases([...warningsFor(change), ...reasonsFor(change)], detail)}` : '';
+    return `${capitalised(verbOf(change))} ${name(shortKey(change.key), detail)}${place}${why}`;
+  });
+  const losses = guarded.filter(({ change }) => change.loses).length;
+  const blocked = bundles.some(isBlocked);
+  const body = blocks(
+    losses && `**${counted(losses, 'change')} ${losses === 1 ? 'destroys' : 'destroy'} data.**`,
+    bullets(items),
+    blocked && '**Blocked.** No approval overrides `prevent_destroy`: undo the change, or lift the protection first.',
+    approval(preview, detail),
+  );
+  const kind = losses || blocked ? 'CAUTION' : bundles.some(awaitsApproval) ? 'WARNING' : 'NOTE';
+  return body && callout(kind, body);
+}
+
+function diagnosticItem({ at, summary, hint }: Diagnostic, detail: Detail): string {
+  const place = at ? `${name(`${at.file}:${at.line}`, detail)}: ` : '';
+  return `${place}${said(summary, detail)}${hint ? `<br>${said(hint, detail)}` : ''}`;
+}
+
+const diagnosticList = (diagnostics: readonly Diagnostic[], most: number, detail: Detail): string =>
+  bullets(capped(diagnostics, most, (diagnostic) => diagnosticItem(diagnostic, detail)));
+
+export function errors({ bundles }: PreviewView, detail: Detail): Block {
+  const all = errorsIn(diagnosticsOf(bundles));
+  return (
+    all.length &&
+    callout('WARNING', `**${counted(all.length, 'error')} to fix.**`, diagnosticList(all, detail.errors, detail))
+  );
+}
+
+export function warnings({ bundles }: PreviewView, detail: Detail): Block {
+  const all = diagnosticsOf(bundles).filter(({ severity }) => severity === 'warning');
+  return all.length && folded(counted(all.length, 'warning'), diagnosticList(all, detail.warnings, detail));
+}

@@ -1,0 +1,61 @@
+import { escapeCode, present, printable, webAddress } from './words.ts';
+
+// Forges look for mentions, references and links after they have undone Markdown's escapes, everywhere but in code.
+// So untrusted text is never escaped: each word is either plainly harmless or set as code.
+
+const HARMLESS_WORD = /^["'(]?(?:[\p{L}\p{N}]\p{M}*)+(?:['-]\p{L}+)*["')]?[,.:;?]?$/u;
+const COMMIT_ID = /(?<![a-z\d])[a-f\d]{7,}(?![a-z\d])/i;
+const LIST_NUMBER = /^\d+[.)]$/;
+
+export function code(text: string): string {
+  // Some parsers give up on a long delimiter, so nothing is left that would need one.
+  const content = printable(text).replace(/`{4,}/g, (run) => escapeCode('`').repeat(run.length));
+  const delimiter = ['`', '``', '```'].find((ticks) => !content.includes(ticks)) ?? '````';
+  const padding = /^$|^[` ]|[` ]$/.test(content) ? ' ' : '';
+  return `${delimiter}${padding}${content}${padding}${delimiter}`;
+}
+
+/** A sentence that still reads as one, with each stretch of words that could mean something set as code. */
+export function prose(text: string): string {
+  const stretches: { readonly harmless: boolean; readonly words: string[] }[] = [];
+  for (const word of present(printable(text).split(' '))) {
+    const last = stretches.at(-1);
+    const harmless = HARMLESS_WORD.test(word) && !COMMIT_ID.test(word) && !(!last && LIST_NUMBER.test(word));
+    if (last?.harmless === harmless) last.words.push(word);
+    else stretches.push({ harmless, words: [word] });
+  }
+  return stretches.map(({ harmless, words }) => (harmless ? words.join(' ') : code(words.join(' ')))).join(' ');
+}
+
+/** `label` is ours. Without a web address there is no link. */
+export function link(label: string, url: string | undefined): string | undefined {
+  const address = webAddress(url)?.replace(/[\s"$'();<>\\`|]/g, (unit) => `%${unit.charCodeAt(0).toString(16)}`);
+  return address && `[${label}](${address})`;
+}
+
+// Parsers disagree about a pipe that follows a backslash, so that one is spelled out.
+const cell = (markdown: string): string =>
+  markdown.replace(/\\?\|/g, (pipe) => (pipe === '|' ? '\\|' : `\\${escapeCode('|')}`));
+
+export const table = (headings: readonly string[], rows: readonly (readonly string[])[]): string =>
+  [headings, headings.map(() => ':--'), ...rows].map((row) => `| ${row.map(cell).join(' | ')} |`).join('\n');
+
+export type Block = string | false | undefined | 0;
+
+export const blocks = (...parts: readonly Block[]): string => present(parts).join('\n\n');
+
+export const bullets = (items: readonly Block[]): string =>
+  present(items)
+    .map((item) => `- ${item}`)
+    .join('\n');
+
+/** `summary` is ours, and is HTML. */
+export const folded = (summary: string, body: string): string =>
+  blocks(`<details><summary>${summary}</summary>`, body, '</details>');
+
+export const callout = (kind: 'NOTE' | 'WARNING' | 'CAUTION', ...parts: readonly Block[]): string =>
+  [`[!${kind}]`, ...blocks(...parts).split('\n')].map((line) => `> ${line}`.trimEnd()).join('\n');
+
+/** Every line must start with something of ours, so that none can close the fence. */
+export const fenced = (language: string, lines: readonly string[]): string =>
+  [`\`\`\`${language}`, ...lines, '```'].join('\n');

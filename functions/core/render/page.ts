@@ -1,0 +1,121 @@
+import { errorsIn } from '../diagnostic.ts';
+import { type Content, type Html, html } from './page/html.ts';
+import {
+  badge,
+  card,
+  diagnosticItem,
+  facts,
+  flagged,
+  heading,
+  nextStep,
+  REFRESH_SECONDS,
+  TONES,
+  type Tone,
+  wholePage,
+} from './page/parts.ts';
+import { planCard } from './page/plan.ts';
+import { timeline } from './page/timeline.ts';
+import {
+  APPROVE_COMMAND,
+  awaitsApproval,
+  bundleName,
+  bundleSummary,
+  diagnosticsOf,
+  FORK_NOTICE,
+  previewSummary,
+} from './previews.ts';
+import { failedChanges, isActive, runName } from './runs.ts';
+import { previewStatus } from './status.ts';
+import { describeTotals } from './totals.ts';
+import type { BundlePreviewView, PreviewView, RunView } from './views.ts';
+import { capitalised, distinct, duration, present, shortCommit, shortKey, timestamp, webAddress } from './words.ts';
+
+const commit = (id: string): Html => html`<code title="${id}">${shortCommit(id)}</code>`;
+
+const footer = (now: number, live: boolean): Html =>
+  html`<footer>As of ${timestamp(now)}. ${live && `This page refreshes every ${REFRESH_SECONDS} seconds.`}</footer>`;
+
+const section = (title: string, items: readonly Html[]): Content => items.length > 0 && [heading(title), card(items)];
+
+export function runAsHtml(run: RunView, now: number): string {
+  const { plan, status } = run;
+  const live = isActive(run);
+  const errors = [
+    ...failedChanges(run).map(({ change, progress }) =>
+      flagged('bad', shortKey(change.key), progress.reason ?? 'failed'),
+    ),
+    ...errorsIn(run.diagnostics).map(diagnosticItem),
+  ];
+  const warnings = distinct([...run.diagnostics, ...(plan?.warnings ?? [])]).filter(
+    ({ severity }) => severity === 'warning',
+  );
+  const body = html`
+    <div class="title"><h1>${runName(run)} <span class="muted">of</span> ${run.deployment}</h1>${badge(TONES[status], capitalised(status))}</div>
+    <p class="lead">${run.reason}</p>
+    ${run.nextCommand && nextStep('Next', run.nextCommand)}
+    ${facts({
+      Commit: commit(run.commit),
+      Folder: html`<code>${run.folder || '.'}</code>`,
+      'Started by': run.startedBy,
+      'Approved by': run.approvedBy,
+      Started: timestamp(run.startedAt),
+      [live ? 'Running for' : 'Took']: duration((run.endedAt ?? now) - run.startedAt),
+    })}
+    ${section('Errors', errors)}
+    ${timeline(run, now)}
+    ${plan && [heading('Plan', describeTotals(plan.changes, 'planned', plan.files)), planCard(plan, live)]}
+    ${section('Warnings', warnings.map(diagnosticItem))}
+    ${footer(now, live)}`;
+  return wholePage(`${capitalised(status)}: ${runName(run)} of ${run.deployment}`, body, { refresh: live });
+}
+
+function deployItem({ number, status, reason, nextCommand, url }: NonNullable<BundlePreviewView['deploy']>): Html {
+  const address = webAddress(url);
+  return html`<div class="item flag ${TONES[status]}">
+    <p>${address ? html`<a href="${address}">Run ${number}</a>` : `Run ${number}`} ${status}: ${reason}</p>
+    ${nextCommand && html`<p><span class="muted">Next</span> <code>${nextCommand}</code></p>`}
+  </div>`;
+}
+
+function bundleSection(bundle: BundlePreviewView, live: boolean): Content {
+  const { deploy, notice, approvedBy, plan } = bundle;
+  const notes = present([
+    deploy && deployItem(deploy),
+    !deploy && awaitsApproval(bundle) && flagged('warn', undefined, 'Needs approval.', notice),
+    !awaitsApproval(bundle) && notice && flagged('quiet', undefined, notice),
+    approvedBy && flagged('good', undefined, `Approved by ${approvedBy}.`),
+    ...diagnosticsOf([bundle]).map(diagnosticItem),
+  ]);
+  return [heading(bundleName(bundle), bundleSummary(bundle)), card(notes), plan && planCard(plan, live)];
+}
+
+function standing(preview: PreviewView): [Tone, string] {
+  const { state } = previewStatus(preview);
+  if (preview.mergedAs !== undefined) return ['quiet', 'Merged'];
+  if (state === 'failure') return ['bad', 'Failed'];
+  if (state === 'pending') return ['live', 'Planning'];
+  if (preview.bundles.some(awaitsApproval)) return ['warn', 'Needs approval'];
+  return ['good', preview.fromFork ? 'Validated' : 'Planned'];
+}
+
+export function previewAsHtml(preview: PreviewView, now: number): string {
+  const { bundles, problem, mergedAs } = preview;
+  const live = bundles.some(({ status, deploy }) => status === 'planning' || (deploy && isActive(deploy)));
+  const title = `Preview of pull request ${preview.number}`;
+  const body = html`
+    <div class="title"><h1>${title}</h1>${badge(...standing(preview))}</div>
+    <p class="lead">${previewSummary(preview)}</p>
+    ${mergedAs === undefined && bundles.some(awaitsApproval) && nextStep('To approve, comment', APPROVE_COMMAND)}
+    ${card(present([problem && flagged('bad', undefined, problem), preview.fromFork && flagged('quiet', undefined, FORK_NOTICE)]))}
+    ${facts({
+      Head: commit(preview.head),
+      Base: html`${preview.baseBranch} at ${commit(preview.base)}`,
+      'Merged as': mergedAs && commit(mergedAs),
+    })}
+    ${bundles.map((bundle) => bundleSection(bundle, live))}
+    ${footer(now, live)}`;
+  return wholePage(title, body, { refresh: live });
+}
+
+export const noticeAsHtml = (title: string, text: string): string =>
+  wholePage(title, html`<h1>${title}</h1><p class="lead said">${text}</p>`, { refresh: false });

@@ -1,0 +1,69 @@
+import { posix } from 'node:path';
+import { type Diagnostic, errorsIn } from '../diagnostic.ts';
+import { describeTotals } from './totals.ts';
+import type { BundlePreviewView, PreviewView } from './views.ts';
+import { counted, distinct, present } from './words.ts';
+
+// What is said about a preview, in the same words in its comment, its status and its page.
+
+export const APPROVE_COMMAND = '/brickwright approve';
+
+export const FORK_NOTICE =
+  'This pull request comes from a fork, so its bundles were only checked offline: no workspace was read and nothing was run. To see a plan, push the branch to this repository.';
+
+export const bundleName = ({ deployment, folder }: BundlePreviewView): string => deployment ?? (folder || '.');
+
+export const hasFailed = ({ status, diagnostics }: BundlePreviewView): boolean =>
+  status === 'failed' || errorsIn(diagnostics).length > 0;
+
+export const isBlocked = ({ plan }: BundlePreviewView): boolean =>
+  plan?.changes.some(({ blocked }) => blocked) ?? false;
+
+export const awaitsApproval = (bundle: BundlePreviewView): boolean =>
+  bundle.needsApproval && bundle.approvedBy === undefined && !isBlocked(bundle);
+
+/** Once each, and with files named from the root of the repository, as the pull request names them. */
+export function diagnosticsOf(bundles: readonly BundlePreviewView[]): Diagnostic[] {
+  const all = bundles.flatMap(({ folder, diagnostics, plan }) =>
+    [...diagnostics, ...(plan?.warnings ?? [])].map(({ at, ...rest }) => ({
+      ...rest,
+      ...(at && { at: { ...at, file: posix.join(folder, at.file) } }),
+    })),
+  );
+  return distinct(all);
+}
+
+function totalsOf(bundles: readonly BundlePreviewView[]): string | undefined {
+  const plans = present(bundles.map(({ plan }) => plan));
+  if (plans.length === 0) return undefined;
+  const files = (kind: 'uploads' | 'removals'): number => plans.reduce((sum, plan) => sum + plan.files[kind], 0);
+  const changes = plans.flatMap((plan) => plan.changes);
+  return describeTotals(changes, 'planned', { uploads: files('uploads'), removals: files('removals') });
+}
+
+/** One bundle's totals, or why it has none. It holds no untrusted text. */
+export function bundleSummary(bundle: BundlePreviewView): string {
+  if (hasFailed(bundle)) return 'could not be planned';
+  if (bundle.status === 'removed') return 'removed from git; nothing is deleted';
+  if (bundle.status === 'validated') return 'valid, checked offline';
+  return totalsOf([bundle]) ?? 'planning';
+}
+
+/** The totals of the whole preview, and what they leave out. It holds no untrusted text. */
+export function previewSummary({ problem, bundles }: PreviewView): string {
+  if (problem !== undefined) return 'nothing could be planned';
+  const sound = bundles.filter((bundle) => !hasFailed(bundle));
+  const failed = bundles.length - sound.length;
+  const those = (status: BundlePreviewView['status'], what: string): string | 0 => {
+    const count = sound.filter((bundle) => bundle.status === status).length;
+    return count && `${counted(count, 'bundle')} ${what}`;
+  };
+  const parts = present([
+    failed && `${counted(failed, 'bundle')} with errors`,
+    totalsOf(sound),
+    those('planning', 'being planned'),
+    those('validated', 'checked offline'),
+    those('removed', 'removed from git'),
+  ]);
+  return parts.join('; ') || 'no bundles affected';
+}

@@ -1,0 +1,33 @@
+import { errorsIn, oneLine } from '../diagnostic.ts';
+import type { CommitStatus } from '../forge.ts';
+import { awaitsApproval, diagnosticsOf, hasFailed, isBlocked, previewSummary } from './previews.ts';
+import { isActive } from './runs.ts';
+import type { PreviewView, RunView } from './views.ts';
+import { printable } from './words.ts';
+
+type Status = Pick<CommitStatus, 'state' | 'description'>;
+
+const status = (state: Status['state'], description: string): Status => ({
+  state,
+  description: printable(description),
+});
+
+/** Forges shorten a description from its end, so what a person must act on comes first. */
+export function previewStatus(preview: PreviewView): Status {
+  const { problem, bundles } = preview;
+  const summary = previewSummary(preview);
+  if (problem !== undefined) return status('failure', problem);
+  if (bundles.some(hasFailed)) {
+    const [error] = errorsIn(diagnosticsOf(bundles));
+    return status('failure', error ? `${summary}: ${oneLine(error)}` : summary);
+  }
+  if (bundles.some(isBlocked)) return status('failure', `blocked by prevent_destroy: ${summary}`);
+  if (bundles.some((bundle) => bundle.status === 'planning')) return status('pending', summary);
+  return status('success', bundles.some(awaitsApproval) ? `needs approval: ${summary}` : summary);
+}
+
+export function runStatus(run: Pick<RunView, 'status' | 'reason' | 'nextCommand'>): Status {
+  if (isActive(run)) return status('pending', run.reason);
+  if (run.status === 'succeeded' || run.status === 'superseded') return status('success', run.reason);
+  return status('failure', run.nextCommand ? `${run.reason} (next: ${run.nextCommand})` : run.reason);
+}
