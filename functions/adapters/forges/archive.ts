@@ -27,7 +27,7 @@ export async function* filesInArchive(
   for await (const entry of entries) {
     const isWanted = entry.header.type === 'file' && (entry.header.size ?? 0) <= limits.fileBytes;
     const chunks: Uint8Array[] = [];
-    for await (const chunk of entry) if (isWanted) chunks.push(chunk);
+    for await (const chunk of entry) if (isWanted && chunk instanceof Uint8Array) chunks.push(chunk);
     if (isWanted) yield Buffer.concat(chunks);
   }
 }

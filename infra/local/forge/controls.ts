@@ -1,0 +1,50 @@
+import type { HostedRepository, NewPullRequest, RecordedComment, RecordedStatus } from './hosted-repository.ts';
+
+/** What a person can do and see on a repository's pages. */
+export interface RepositoryControls {
+  readonly id: string;
+  /** `owner/name`. */
+  readonly repo: string;
+  /** The commit at a branch or a full ref name. */
+  headOf(ref: string): string | undefined;
+  filesAt(commit: string): Record<string, Uint8Array>;
+  /** Gives its number. */
+  openPullRequest(pull: NewPullRequest): number;
+  retarget(number: number, base: string): void;
+  /** Gives the commit that landed. */
+  merge(number: number, options?: { readonly squash?: boolean }): string;
+  /** Gives the commit whose checks the merge queue waits for. */
+  enqueue(number: number): string;
+  close(number: number): void;
+  reopen(number: number): void;
+  comment(number: number, author: string, body: string): RecordedComment;
+  commentsOn(number: number): RecordedComment[];
+  /** The latest status of each context. */
+  statusesOf(commit: string): Record<string, RecordedStatus>;
+  /** Every status ever set, oldest first. */
+  readonly statuses: readonly RecordedStatus[];
+}
+
+export function controlsOf(repository: HostedRepository): RepositoryControls {
+  const { git, statuses } = repository;
+  return {
+    id: `${repository.id}`,
+    repo: repository.path,
+    headOf: (ref) => repository.find(ref),
+    filesAt(commit) {
+      const files = git.tree(repository.resolve(commit), true)?.filter(({ mode }) => mode.startsWith('100')) ?? [];
+      return Object.fromEntries(files.map(({ path, sha }) => [path, git.blob(sha) ?? new Uint8Array()]));
+    },
+    openPullRequest: (pull) => repository.openPullRequest(pull),
+    retarget: (number, base) => repository.retarget(number, base),
+    merge: (number, options) => repository.merge(number, options),
+    enqueue: (number) => repository.enqueue(number),
+    close: (number) => repository.close(number),
+    reopen: (number) => repository.reopen(number),
+    comment: (number, author, body) => repository.addComment(number, author, body),
+    commentsOn: (number) => repository.commentsOn(number),
+    statusesOf: (commit) =>
+      Object.fromEntries(statuses.filter((each) => each.commit === commit).map((each) => [each.context, each])),
+    statuses,
+  };
+}

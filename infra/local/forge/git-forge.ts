@@ -1,0 +1,145 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
+import { join, resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
+import { messageOf, Refusal } from '../../../functions/core/errors.ts';
+import type { Delivery } from '../../../functions/core/forge.ts';
+import { BareGit } from './bare-git.ts';
+import { controlsOf, type RepositoryControls } from './controls.ts';
+import { HostedRepository } from './hosted-repository.ts';
+import { failure } from './routes.ts';
+import { Site, type SiteControls, type SiteOptions } from './site.ts';
+import { serveGit } from './smart-http.ts';
+
+const REPOSITORY_PATH = /^\w[\w.-]*\/\w[\w.-]*$/;
+const GIT_REQUEST = /^\/([^/]+\/[^/]+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-receive-pack)$/;
+
+interface GitForgeOptions extends Pick<SiteOptions, 'webhookSecret' | 'token' | 'app' | 'treeLimit'> {
+  /** Where the bare repositories are kept. */
+  readonly directory: string;
+  readonly port?: number;
+  readonly repo?: string;
+  readonly latencyMs?: number;
+  deliver(delivery: Delivery): Promise<void>;
+}
+
+/** The methods of a repository act on `repo`. */
+export interface GitForge extends SiteControls, Omit<RepositoryControls, 'close'> {
+  gitUrl(repo?: string): string;
+  /** Any repository, created empty if it is new. */
+  repository(path: string): RepositoryControls;
+  closePullRequest(number: number): void;
+  /** Waits for the webhooks sent so far. A push sends its own before `git push` returns. */
+  delivered(): Promise<void>;
+  /** Why webhooks failed. Like GitHub, the forge does not send them again. */
+  readonly deliveryFailures: readonly string[];
+  /** Stops the server. */
+  close(): Promise<void>;
+}
+
+/** A git remote on loopback, with GitHub's API at `/api/v3`. It runs in this process, so do not block on a push. */
+export async function startGitForge({ repo = 'acme/data', ...options }: GitForgeOptions): Promise<GitForge> {
+  const server = createServer();
+  const url = await listen(server, options.port ?? 0);
+  const deliveryFailures: string[] = [];
+  let deliveries: Promise<unknown> = Promise.resolve();
+
+  const site: Site = new Site({
+    ...options,
+    url,
+    clock: Date,
+    find: (path) => repositories.find(path),
+    deliver(delivery) {
+      const sent = options.deliver(delivery).catch((error: unknown) => deliveryFailures.push(messageOf(error)));
+      deliveries = deliveries.then(() => sent);
+    },
+  });
+  const repositories = new BareRepositories(resolve(options.directory), site);
+  if (options.latencyMs) site.controls.setLatency(() => setTimeout(options.latencyMs));
+
+  server.on('request', async (request, response) => {
+    try {
+      const answer = await answerRequest(request, site, repositories);
+      response
+        .writeHead(answer.status, Object.fromEntries(answer.headers))
+        .end(Buffer.from(await answer.arrayBuffer()));
+    } catch (error) {
+      response.destroy(new Error(messageOf(error)));
+    }
+  });
+
+  const delivered = async (): Promise<void> => void (await deliveries);
+  async function close(): Promise<void> {
+    await delivered();
+    const closed = new Promise((done) => server.close(done));
+    server.closeAllConnections();
+    await closed;
+  }
+
+  try {
+    const controls = controlsOf(repositories.open(repo));
+    return {
+      ...site.controls,
+      ...controls,
+      gitUrl: (path = repo) => `${url}/${path}.git`,
+      repository: (path) => controlsOf(repositories.open(path)),
+      closePullRequest: controls.close,
+      delivered,
+      deliveryFailures,
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function listen(server: Server, port: number): Promise<string> {
+  await once(server.listen(port, '127.0.0.1'), 'listening').catch((error: unknown) => {
+    throw new Refusal(`the git remote cannot listen on port ${port}: ${messageOf(error)}`, 'Choose another port.');
+  });
+  const address = server.address();
+  return `http://127.0.0.1:${typeof address === 'object' ? address?.port : port}`;
+}
+
+async function answerRequest(request: IncomingMessage, site: Site, repositories: BareRepositories): Promise<Response> {
+  const url = new URL(`${site.url}${request.url}`);
+  const [, path, service] = (!url.pathname.startsWith('/api/') && GIT_REQUEST.exec(url.pathname)) || [];
+  if (!path) {
+    const headers = Object.entries(request.headers).map(([name, value]) => [name, `${value}`]);
+    const body = await buffer(request);
+    return site.controls.fetch(url, { method: request.method, headers, body: body.length > 0 ? body : undefined });
+  }
+  const startsPush = url.searchParams.get('service') === 'git-receive-pack' && REPOSITORY_PATH.test(path);
+  const repository = startsPush ? repositories.open(path) : repositories.find(path);
+  if (!repository) return failure(404, 'Not Found');
+  const answer = await serveGit(repositories.root, `/${path}.git/${service}`, url.search.slice(1), request);
+  if (service === 'git-receive-pack') repository.announcePushes();
+  return answer;
+}
+
+class BareRepositories {
+  private readonly opened = new Map<string, HostedRepository>();
+
+  constructor(
+    readonly root: string,
+    private readonly site: Site,
+  ) {}
+
+  find(path: string): HostedRepository | undefined {
+    return REPOSITORY_PATH.test(path) && existsSync(this.folderOf(path)) ? this.open(path) : undefined;
+  }
+
+  open(path: string): HostedRepository {
+    if (!REPOSITORY_PATH.test(path)) throw new Refusal(`"${path}" is not a repository name`, 'Write it as owner/name.');
+    const repository = this.opened.get(path) ?? new HostedRepository(path, new BareGit(this.folderOf(path)), this.site);
+    this.opened.set(path, repository);
+    return repository;
+  }
+
+  private folderOf(path: string): string {
+    return join(this.root, `${path}.git`);
+  }
+}

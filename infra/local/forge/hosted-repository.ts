@@ -1,0 +1,214 @@
+import { sha256 } from '../../../functions/core/bytes.ts';
+import type { Clock } from '../../../functions/core/clock.ts';
+import type { Comment } from '../../../functions/core/forge.ts';
+import type { JsonObject } from '../../../functions/core/json.ts';
+import type { GitBackend, GitObject } from './backend.ts';
+
+const NO_COMMIT = '0'.repeat(40);
+
+export interface RecordedStatus {
+  readonly repo: string;
+  readonly commit: string;
+  readonly context: string;
+  readonly state: string;
+  readonly description: string;
+  readonly url?: string;
+}
+
+export interface RecordedComment extends Comment {
+  readonly number: number;
+  readonly edits: number;
+}
+
+export interface NewPullRequest {
+  /** A branch, whose later pushes the pull request follows, or a commit. */
+  readonly head: string;
+  readonly base?: string;
+  readonly fork?: boolean;
+}
+
+interface Pull extends Required<NewPullRequest> {
+  readonly number: number;
+  readonly commit: string;
+  readonly state: 'open' | 'closed';
+  readonly mergedAs?: string;
+}
+
+export interface Host {
+  readonly url: string;
+  readonly clock: Clock;
+  emit(event: string, payload: JsonObject): void;
+}
+
+/** What a forge keeps beside a repository's git data, and the webhooks that changes to either cause. */
+export class HostedRepository<Git extends GitBackend = GitBackend> {
+  readonly id: number;
+  readonly statuses: RecordedStatus[] = [];
+  readonly comments = new Map<string, RecordedComment>();
+  private readonly pulls = new Map<number, Pull>();
+  private announced: ReadonlyMap<string, GitObject>;
+  private lastCommentId = 0;
+
+  constructor(
+    readonly path: string,
+    readonly git: Git,
+    private readonly host: Host,
+  ) {
+    // Deployments belong to the id, so it has to be the same after a restart.
+    this.id = Number.parseInt(sha256(path).slice(0, 8), 16);
+    this.announced = new Map(git.refs());
+  }
+
+  toJson(): JsonObject {
+    const webUrl = `${this.host.url}/${this.path}`;
+    return { id: this.id, full_name: this.path, html_url: webUrl, clone_url: `${webUrl}.git`, default_branch: 'main' };
+  }
+
+  /** The commit that a branch, a full ref name or a commit id stands for. */
+  find(name: string): string | undefined {
+    const refs = this.git.refs();
+    const target = refs.get(name) ?? refs.get(`refs/heads/${name}`);
+    if (target) return this.peel(target);
+    return /^[0-9a-f]{40}$/.test(name) && this.git.hasCommit(name) ? name : undefined;
+  }
+
+  resolve(name: string): string {
+    const commit = this.find(name);
+    if (!commit) throw new Error(`${this.path} has no branch or commit "${name}"`);
+    return commit;
+  }
+
+  /** Sends a push for each ref that moved since the last call, and `synchronize` for its pull requests. */
+  announcePushes(): void {
+    const [before, after] = [this.announced, new Map(this.git.refs())];
+    this.announced = after;
+    for (const ref of new Set([...after.keys(), ...before.keys()])) {
+      const [old, target] = [before.get(ref), after.get(ref)];
+      if (old?.sha === target?.sha) continue;
+      this.emit('push', {
+        ref,
+        before: old?.sha ?? NO_COMMIT,
+        after: target?.sha ?? NO_COMMIT,
+        created: !old,
+        deleted: !target,
+        head_commit: target ? { id: this.peel(target) } : null,
+      });
+      for (const pull of this.pulls.values()) {
+        if (pull.state !== 'open' || `refs/heads/${pull.head}` !== ref) continue;
+        if (target) this.change({ ...pull, commit: target.sha }, 'synchronize');
+        else this.close(pull.number);
+      }
+    }
+  }
+
+  openPullRequest({ head, base = 'main', fork = false }: NewPullRequest): number {
+    this.resolve(base);
+    const number = this.pulls.size + 1;
+    this.change({ number, head, base, fork, commit: this.resolve(head), state: 'open' }, 'opened');
+    return number;
+  }
+
+  retarget(number: number, base: string): void {
+    const pull = this.pull(number, 'open');
+    this.resolve(base);
+    this.change({ ...pull, base }, 'edited', { changes: { base: { ref: { from: pull.base } } } });
+  }
+
+  close(number: number): void {
+    this.change({ ...this.pull(number, 'open'), state: 'closed' }, 'closed');
+  }
+
+  reopen(number: number): void {
+    const pull = this.pull(number, 'closed');
+    this.change({ ...pull, state: 'open', commit: this.resolve(pull.head) }, 'reopened');
+  }
+
+  merge(number: number, { squash = false } = {}): string {
+    const pull = this.pull(number, 'open');
+    const mergedAs = this.mergeCommit(pull, squash);
+    this.git.updateRef(`refs/heads/${pull.base}`, mergedAs);
+    this.change({ ...pull, state: 'closed', mergedAs }, 'closed');
+    this.announcePushes();
+    return mergedAs;
+  }
+
+  /** Puts the pull request in a merge queue, and gives the commit whose checks the queue waits for. */
+  enqueue(number: number): string {
+    const pull = this.pull(number, 'open');
+    const commit = this.mergeCommit(pull, false);
+    const group = { head_sha: commit, base_sha: this.resolve(pull.base), base_ref: `refs/heads/${pull.base}` };
+    this.emit('merge_group', { action: 'checks_requested', merge_group: group });
+    return commit;
+  }
+
+  pullJson(number: number): JsonObject | undefined {
+    const pull = this.pulls.get(number);
+    if (!pull) return undefined;
+    const side = (ref: string, sha: string, id: number): JsonObject => ({ ref, sha, label: ref, repo: { id } });
+    return {
+      number,
+      state: pull.state,
+      merged: pull.mergedAs !== undefined,
+      merge_commit_sha: pull.mergedAs ?? null,
+      head: side(pull.head, pull.commit, pull.fork ? this.id + 1 : this.id),
+      base: side(pull.base, this.find(pull.base) ?? NO_COMMIT, this.id),
+    };
+  }
+
+  addComment(number: number, author: string, body: string): RecordedComment {
+    this.pull(number);
+    const id = `${++this.lastCommentId}`;
+    return this.saveComment({ id, number, author, body, createdAt: this.host.clock.now(), edits: 0 }, 'created');
+  }
+
+  editComment(comment: RecordedComment, body: string): RecordedComment {
+    return this.saveComment({ ...comment, body, edits: comment.edits + 1 }, 'edited');
+  }
+
+  commentsOn(number: number): RecordedComment[] {
+    return [...this.comments.values()].filter((comment) => comment.number === number);
+  }
+
+  private saveComment(comment: RecordedComment, action: string): RecordedComment {
+    this.comments.set(comment.id, comment);
+    const issue = { number: comment.number, pull_request: {} };
+    this.emit('issue_comment', { action, issue, comment: commentJson(comment) });
+    return comment;
+  }
+
+  private mergeCommit(pull: Pull, squash: boolean): string {
+    const commit = this.git.merge(this.resolve(pull.base), pull.commit, { squash });
+    if (!commit) throw new Error(`pull request ${pull.number} conflicts with ${pull.base}`);
+    return commit;
+  }
+
+  private pull(number: number, state?: Pull['state']): Pull {
+    const pull = this.pulls.get(number);
+    if (!pull) throw new Error(`${this.path} has no pull request ${number}`);
+    if (state && (pull.state !== state || pull.mergedAs)) {
+      throw new Error(`pull request ${number} is already ${pull.mergedAs ? 'merged' : pull.state}`);
+    }
+    return pull;
+  }
+
+  private change(pull: Pull, action: string, more?: JsonObject): void {
+    this.pulls.set(pull.number, pull);
+    this.emit('pull_request', { action, number: pull.number, pull_request: this.pullJson(pull.number), ...more });
+  }
+
+  private peel(object: GitObject): string {
+    const target = object.type === 'tag' ? this.git.tagTarget(object.sha) : undefined;
+    return target ? this.peel(target) : object.sha;
+  }
+
+  private emit(event: string, payload: JsonObject): void {
+    this.host.emit(event, { ...payload, repository: this.toJson() });
+  }
+}
+
+export const commentJson = ({ id, author, body, createdAt }: Comment): JsonObject => ({
+  id: Number(id),
+  body,
+  user: { login: author },
+  created_at: new Date(createdAt).toISOString(),
+});

@@ -1,0 +1,151 @@
+import { asText, type JsonObject } from '../../../functions/core/json.ts';
+import { commentJson, type HostedRepository, type RecordedStatus } from './hosted-repository.ts';
+
+const COMMENT_LIMIT = 65_536;
+const DESCRIPTION_LIMIT = 140;
+const STATUSES_PER_CONTEXT = 1000;
+
+export interface RepositoryCall {
+  readonly repository: HostedRepository;
+  readonly url: URL;
+  readonly headers: Headers;
+  readonly body: JsonObject;
+  /** The login behind the token. */
+  readonly caller: string;
+  readonly writers: ReadonlySet<string>;
+  readonly treeLimit: number;
+  archiveUrl(commit: string): string;
+  onStatus(status: RecordedStatus): void;
+}
+
+/** Giving nothing means 404. */
+type Handler = (call: RepositoryCall, ...parameters: string[]) => Response | undefined;
+
+export const failure = (status: number, message: string, headers?: Record<string, string>): Response =>
+  Response.json({ message }, { status, headers });
+
+const invalid = (message: string): Response =>
+  Response.json({ message: 'Validation Failed', errors: [{ code: 'custom', message }] }, { status: 422 });
+
+const found = (value: object | undefined): Response | undefined => value && Response.json(value);
+
+function pageOf(url: URL, items: readonly JsonObject[]): Response {
+  const size = Math.min(Number(url.searchParams.get('per_page')) || 30, 100);
+  const page = Number(url.searchParams.get('page')) || 1;
+  const next = new URL(url);
+  next.searchParams.set('page', `${page + 1}`);
+  const headers = page * size < items.length ? { link: `<${next}>; rel="next"` } : undefined;
+  return Response.json(items.slice((page - 1) * size, page * size), { headers });
+}
+
+const readRef: Handler = ({ repository }, name) => {
+  const refs = repository.git.refs();
+  if (refs.size === 0) return failure(409, 'Git Repository is empty.');
+  const object = refs.get(`refs/${name}`);
+  return found(object && { ref: `refs/${name}`, object });
+};
+
+const readTag: Handler = ({ repository }, sha) => {
+  const object = repository.git.tagTarget(sha);
+  return found(object && { sha, object });
+};
+
+const listTags: Handler = ({ repository, url }) => {
+  const refs = [...repository.git.refs().keys()].filter((ref) => ref.startsWith('refs/tags/'));
+  const tags = refs.map((ref) => ({ name: ref.slice('refs/tags/'.length) }));
+  return pageOf(url, tags);
+};
+
+const readTree: Handler = ({ repository, url, treeLimit }, sha) => {
+  const rows = repository.git.tree(sha, url.searchParams.has('recursive'));
+  return found(rows && { sha, tree: rows.slice(0, treeLimit), truncated: rows.length > treeLimit });
+};
+
+const readBlob: Handler = ({ repository, headers }, sha) => {
+  const content = repository.git.blob(sha);
+  if (content && headers.get('accept')?.includes('.raw')) return new Response(content);
+  return found(
+    content && { sha, size: content.length, encoding: 'base64', content: Buffer.from(content).toString('base64') },
+  );
+};
+
+const compare: Handler = ({ repository }, base, head) => {
+  const sha = repository.git.mergeBase(base, head);
+  const status = base === head ? 'identical' : sha === base ? 'ahead' : sha === head ? 'behind' : 'diverged';
+  return sha ? Response.json({ status, merge_base_commit: { sha } }) : undefined;
+};
+
+const linkToArchive: Handler = ({ repository, archiveUrl }, commit) =>
+  repository.git.hasCommit(commit) ? Response.redirect(archiveUrl(commit), 302) : undefined;
+
+const addStatus: Handler = ({ repository, body, onStatus }, commit) => {
+  const [state, description] = [asText(body.state), asText(body.description)];
+  const context = asText(body.context) || 'default';
+  const earlier = repository.statuses.filter((status) => status.commit === commit && status.context === context);
+  if (!repository.git.hasCommit(commit)) return failure(422, `No commit found for SHA: ${commit}`);
+  if (!/^(pending|success|failure|error)$/.test(state)) return invalid('state is not included in the list');
+  if (description.length > DESCRIPTION_LIMIT) return invalid('description is too long (maximum is 140 characters)');
+  if (earlier.length >= STATUSES_PER_CONTEXT) return invalid('this SHA and context has too many statuses');
+  const url = asText(body.target_url);
+  const status = { repo: repository.path, commit, context, state, description, ...(url && { url }) };
+  repository.statuses.push(status);
+  onStatus(status);
+  return Response.json({ id: repository.statuses.length, ...body }, { status: 201 });
+};
+
+function faultInComment(text: string): Response | undefined {
+  if (text.trim() === '') return invalid('Body cannot be blank');
+  const isTooLong = text.length > COMMENT_LIMIT && [...text].length > COMMENT_LIMIT;
+  return isTooLong ? invalid('Body is too long (maximum is 65536 characters)') : undefined;
+}
+
+const listComments: Handler = ({ repository, url }, number) =>
+  repository.pullJson(Number(number)) && pageOf(url, repository.commentsOn(Number(number)).map(commentJson));
+
+const addComment: Handler = ({ repository, caller, body }, number) => {
+  if (!repository.pullJson(Number(number))) return undefined;
+  const text = asText(body.body);
+  return (
+    faultInComment(text) ??
+    Response.json(commentJson(repository.addComment(Number(number), caller, text)), { status: 201 })
+  );
+};
+
+/** As on GitHub, write access is enough to edit anyone's comment. */
+const editComment: Handler = ({ repository, body }, id) => {
+  const comment = repository.comments.get(id);
+  const text = asText(body.body);
+  return comment && (faultInComment(text) ?? found(commentJson(repository.editComment(comment, text))));
+};
+
+const readPermission: Handler = ({ writers }, user) => found({ permission: writers.has(user) ? 'write' : 'read' });
+
+const SHA = '([0-9a-f]{40})';
+
+const TABLE: Readonly<Record<string, Handler>> = {
+  'GET ': ({ repository }) => found(repository.toJson()),
+  'GET /git/ref/(.+)': readRef,
+  [`GET /git/tags/${SHA}`]: readTag,
+  [`GET /git/trees/${SHA}`]: readTree,
+  [`GET /git/blobs/${SHA}`]: readBlob,
+  'GET /tags': listTags,
+  [`GET /compare/${SHA}\\.{3}${SHA}`]: compare,
+  [`GET /tarball/${SHA}`]: linkToArchive,
+  [`POST /statuses/${SHA}`]: addStatus,
+  'GET /pulls/(\\d+)': ({ repository }, number) => found(repository.pullJson(Number(number))),
+  'GET /issues/(\\d+)/comments': listComments,
+  'POST /issues/(\\d+)/comments': addComment,
+  'PATCH /issues/comments/(\\d+)': editComment,
+  'GET /collaborators/([^/]+)/permission': readPermission,
+};
+
+const ROUTES = Object.entries(TABLE).map(([pattern, handle]) => ({ pattern: new RegExp(`^${pattern}$`), handle }));
+
+/** `route` is the method and the path below the repository, such as `GET /pulls/1`. */
+export function answerRepositoryCall(route: string, call: RepositoryCall): Response | undefined {
+  for (const { pattern, handle } of ROUTES) {
+    const match = pattern.exec(route);
+    if (match) return handle(call, ...match.slice(1).map(decodeURIComponent));
+  }
+  return undefined;
+}

@@ -1,0 +1,173 @@
+import { createHmac } from 'node:crypto';
+import { jsonIn } from '../../../functions/adapters/http.ts';
+import { sha256, toBytes } from '../../../functions/core/bytes.ts';
+import type { Clock } from '../../../functions/core/clock.ts';
+import type { Delivery } from '../../../functions/core/forge.ts';
+import { asObject, type JsonObject, stringifyJson } from '../../../functions/core/json.ts';
+import { type AccountOptions, Accounts, LOGIN } from './accounts.ts';
+import type { Host, HostedRepository, RecordedStatus } from './hosted-repository.ts';
+import { answerRepositoryCall, failure } from './routes.ts';
+
+export interface SiteOptions extends AccountOptions {
+  readonly url: string;
+  readonly webhookSecret: string;
+  /** The most entries in one answer about a tree. */
+  readonly treeLimit?: number;
+  find(path: string): HostedRepository | undefined;
+  deliver(delivery: Delivery): void;
+}
+
+interface FaultOptions {
+  readonly times?: number;
+  readonly headers?: Record<string, string>;
+  /** The call takes effect, and only its answer is replaced. */
+  readonly afterEffect?: boolean;
+}
+
+interface Fault extends FaultOptions {
+  readonly match: string | RegExp;
+  readonly status: number | 'network';
+  times: number;
+}
+
+/** What belongs to the whole forge rather than to one repository. */
+export interface SiteControls {
+  readonly url: string;
+  fetch(input: string | URL | Request, init?: RequestInit): Promise<Response>;
+  /** Every request, such as `GET /repos/acme/data/pulls/1`. */
+  readonly calls: string[];
+  readonly writers: Set<string>;
+  /** Members by `org/slug`. */
+  readonly teams: Map<string, readonly string[]>;
+  /** Fails the next call whose line in `calls` contains or matches `match`. */
+  failNext(match: string | RegExp, status: number | 'network', options?: FaultOptions): void;
+  /** Each call first waits for this, which may be a real timer or a virtual one. */
+  setLatency(wait: ((call: string) => Promise<void>) | undefined): void;
+  onStatus(listener: (status: RecordedStatus) => void): void;
+}
+
+/** GitHub's API and webhooks, as far as Brickwright uses them. */
+export class Site implements Host {
+  readonly url: string;
+  readonly clock: Clock;
+  readonly controls: SiteControls;
+  private readonly accounts: Accounts;
+  private readonly faults: Fault[] = [];
+  private readonly statusListeners: ((status: RecordedStatus) => void)[] = [];
+  private latency: ((call: string) => Promise<void>) | undefined;
+  private deliveryCount = 0;
+
+  constructor(private readonly options: SiteOptions) {
+    this.url = options.url;
+    this.clock = options.clock;
+    this.accounts = new Accounts(options);
+    this.controls = {
+      url: options.url,
+      fetch: (input, init) => this.fetch(input, init),
+      calls: [],
+      writers: new Set(),
+      teams: new Map(),
+      failNext: (match, status, fault) => void this.faults.push({ times: 1, ...fault, match, status }),
+      setLatency: (wait) => {
+        this.latency = wait;
+      },
+      onStatus: (listener) => void this.statusListeners.push(listener),
+    };
+  }
+
+  emit(event: string, payload: JsonObject): void {
+    const body = toBytes(stringifyJson(payload));
+    const headers = {
+      'content-type': 'application/json',
+      'x-github-event': event,
+      'x-github-delivery': sha256(`${++this.deliveryCount} ${this.clock.now()}`).slice(0, 32),
+      'x-hub-signature-256': `sha256=${this.sign(body)}`,
+    };
+    this.options.deliver({ headers, body });
+  }
+
+  private async fetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+    // Without the signal, which would keep every request alive until its listener is collected.
+    const request = new Request(input, { ...init, signal: null });
+    const url = new URL(request.url);
+    const call = `${request.method} ${url.pathname.replace(/^\/api\/v3/, '')}`;
+    this.controls.calls.push(call);
+    await this.latency?.(call);
+    init?.signal?.throwIfAborted();
+
+    const fault = this.takeFault(call);
+    if (!fault) return this.answer(call, url, request);
+    if (fault.afterEffect) await this.answer(call, url, request);
+    if (fault.status === 'network') throw new TypeError('fetch failed', { cause: new Error('other side closed') });
+    return failure(fault.status, 'Injected failure', fault.headers);
+  }
+
+  private takeFault(call: string): Fault | undefined {
+    const fault = this.faults.find(({ match }) =>
+      typeof match === 'string' ? call.includes(match) : match.test(call),
+    );
+    if (fault && --fault.times <= 0) this.faults.splice(this.faults.indexOf(fault), 1);
+    return fault;
+  }
+
+  private async answer(call: string, url: URL, request: Request): Promise<Response> {
+    const token = request.headers.get('authorization')?.replace(/^(Bearer|token) /i, '') ?? '';
+    const caller = this.accounts.loginOf(token);
+    let answer: Response | undefined;
+    if (call.startsWith('GET /codeload/')) answer = await this.download(url);
+    else if (caller) answer = await this.answerUser(call, url, request, caller);
+    else if (this.accounts.isApp(token)) answer = this.answerApp(call);
+    else answer = failure(401, 'Bad credentials');
+    return answer ?? failure(404, 'Not Found');
+  }
+
+  private answerApp(call: string): Response | undefined {
+    if (call === 'GET /app') return Response.json({ slug: LOGIN });
+    if (call === 'POST /app/installations/1/access_tokens') {
+      return Response.json(this.accounts.issueInstallationToken(), { status: 201 });
+    }
+    const [, path] = /^GET \/repos\/([^/]+\/[^/]+)\/installation$/.exec(call) ?? [];
+    return path && this.options.find(path) ? Response.json({ id: 1 }) : undefined;
+  }
+
+  private async answerUser(call: string, url: URL, request: Request, caller: string): Promise<Response | undefined> {
+    if (call === 'GET /user') {
+      return caller === LOGIN
+        ? Response.json({ login: caller })
+        : failure(403, 'Resource not accessible by integration');
+    }
+    const [, organisation, slug, user] = /^GET \/orgs\/([^/]+)\/teams\/([^/]+)\/memberships\/([^/]+)$/.exec(call) ?? [];
+    if (user) {
+      const isMember = this.controls.teams.get(`${organisation}/${slug}`)?.includes(decodeURIComponent(user));
+      return isMember ? Response.json({ state: 'active' }) : undefined;
+    }
+    const [, path, rest] = /^\w+ \/repos\/([^/]+\/[^/]+)(.*)$/.exec(call) ?? [];
+    const repository = path && this.options.find(path);
+    if (!repository) return undefined;
+    return answerRepositoryCall(`${request.method} ${rest}`, {
+      repository,
+      url,
+      caller,
+      headers: request.headers,
+      body: request.body ? asObject(jsonIn(await request.text())) : {},
+      writers: this.controls.writers,
+      treeLimit: this.options.treeLimit ?? 100_000,
+      archiveUrl: (commit) => `${this.url}/codeload/${path}/${commit}?token=${this.sign(`archive ${path} ${commit}`)}`,
+      onStatus: (status) => {
+        for (const listener of this.statusListeners) listener(status);
+      },
+    });
+  }
+
+  /** The link is its own credential, as on GitHub's download host. */
+  private async download(url: URL): Promise<Response | undefined> {
+    const [, path = '', commit = ''] = /^\/codeload\/(.+)\/(\w+)$/.exec(url.pathname) ?? [];
+    if (url.searchParams.get('token') !== this.sign(`archive ${path} ${commit}`)) return undefined;
+    const repository = this.options.find(path);
+    return repository && new Response(await repository.git.archive(commit, path.replace('/', '-')));
+  }
+
+  private sign(content: string | Uint8Array): string {
+    return createHmac('sha256', this.options.webhookSecret).update(content).digest('hex');
+  }
+}
