@@ -1,4 +1,5 @@
 import { QUEUE_NAMES, type QueueName } from '../../functions/core/ports.ts';
+import { type StoreAccess, storeAccessOf } from './store-access.ts';
 
 // The one description of the stack. The CloudFormation template and the local stack are both made from it.
 
@@ -14,13 +15,6 @@ export interface EventSource {
   readonly batchSize: number;
   /** Set on the event source: reserved concurrency would throttle messages already received, and use up their receives. */
   readonly maxConcurrency: number;
-}
-
-/** S3 key patterns, in which `*` stands for any text. */
-export interface StoreAccess {
-  readonly read: readonly string[];
-  readonly write: readonly string[];
-  readonly delete: readonly string[];
 }
 
 export interface FunctionWiring {
@@ -53,8 +47,6 @@ export const FUNCTION_NAMES = [
 ] as const;
 export type FunctionName = (typeof FUNCTION_NAMES)[number];
 
-const EVERYTHING: StoreAccess = { read: ['*'], write: ['*'], delete: ['*'] };
-
 export const FUNCTIONS: Readonly<Record<FunctionName, FunctionWiring>> = {
   webhook: {
     description: 'Checks each webhook, and stores the bundles that a push changed',
@@ -64,7 +56,7 @@ export const FUNCTIONS: Readonly<Record<FunctionName, FunctionWiring>> = {
     hasUrl: true,
     sources: [],
     sends: ['requests', 'plan', 'preview', 'report'],
-    store: EVERYTHING,
+    store: storeAccessOf('webhook'),
     credentials: 'forges',
   },
   requests: {
@@ -74,7 +66,7 @@ export const FUNCTIONS: Readonly<Record<FunctionName, FunctionWiring>> = {
     memoryMb: 1024,
     sources: [{ queue: 'requests', batchSize: 1, maxConcurrency: 10 }],
     sends: ['requests', 'plan', 'preview', 'report'],
-    store: EVERYTHING,
+    store: storeAccessOf('requests'),
     credentials: 'forges',
   },
   planner: {
@@ -87,7 +79,7 @@ export const FUNCTIONS: Readonly<Record<FunctionName, FunctionWiring>> = {
       { queue: 'preview', batchSize: 1, maxConcurrency: 5 },
     ],
     sends: [...QUEUE_NAMES],
-    store: EVERYTHING,
+    store: storeAccessOf('planner'),
     credentials: 'workspaces',
   },
   apply: {
@@ -97,7 +89,7 @@ export const FUNCTIONS: Readonly<Record<FunctionName, FunctionWiring>> = {
     memoryMb: 512,
     sources: [{ queue: 'apply', batchSize: 10, maxConcurrency: 20 }],
     sends: ['apply', 'files', 'plan', 'report'],
-    store: EVERYTHING,
+    store: storeAccessOf('apply'),
     credentials: 'workspaces',
   },
   files: {
@@ -107,7 +99,7 @@ export const FUNCTIONS: Readonly<Record<FunctionName, FunctionWiring>> = {
     memoryMb: 1536,
     sources: [{ queue: 'files', batchSize: 1, maxConcurrency: 10 }],
     sends: ['apply', 'files', 'plan', 'report'],
-    store: EVERYTHING,
+    store: storeAccessOf('files'),
     credentials: 'workspaces',
   },
   reporter: {
@@ -117,7 +109,7 @@ export const FUNCTIONS: Readonly<Record<FunctionName, FunctionWiring>> = {
     memoryMb: 512,
     sources: [{ queue: 'report', batchSize: 10, maxConcurrency: 5 }],
     sends: ['requests', 'report'],
-    store: EVERYTHING,
+    store: storeAccessOf('reporter'),
     credentials: 'forges',
     alerts: true,
     linksToPages: true,
@@ -130,7 +122,7 @@ export const FUNCTIONS: Readonly<Record<FunctionName, FunctionWiring>> = {
     everyMinutes: 5,
     sources: QUEUE_NAMES.map((queue) => ({ queue: deadLettersOf(queue), batchSize: 1, maxConcurrency: 2 })),
     sends: [...QUEUE_NAMES],
-    store: EVERYTHING,
+    store: storeAccessOf('sweeper'),
   },
   page: {
     description: 'Shows a run to whoever has its link',
@@ -140,7 +132,7 @@ export const FUNCTIONS: Readonly<Record<FunctionName, FunctionWiring>> = {
     hasUrl: true,
     sources: [],
     sends: [],
-    store: { read: ['*'], write: [], delete: [] },
+    store: storeAccessOf('page'),
   },
 };
 

@@ -1,0 +1,67 @@
+import { EXPIRING_PREFIXES } from '../../functions/core/engine/keys.ts';
+import type { AwsSettings } from '../../functions/core/settings/schema.ts';
+import { type Fragment, ids, output, outputs, reference, sub } from './cloudformation.ts';
+
+/** How long an overwritten object can still be restored. */
+const OLD_VERSION_DAYS = 30;
+
+export const bucket = ({ runRetentionDays }: AwsSettings): Fragment => ({
+  Resources: {
+    [ids.bucket]: {
+      Type: 'AWS::S3::Bucket',
+      // It holds the state of every deployment, so it outlives the stack.
+      DeletionPolicy: 'RetainExceptOnCreate',
+      UpdateReplacePolicy: 'Retain',
+      Properties: {
+        PublicAccessBlockConfiguration: {
+          BlockPublicAcls: true,
+          BlockPublicPolicy: true,
+          IgnorePublicAcls: true,
+          RestrictPublicBuckets: true,
+        },
+        OwnershipControls: { Rules: [{ ObjectOwnership: 'BucketOwnerEnforced' }] },
+        BucketEncryption: {
+          ServerSideEncryptionConfiguration: [{ ServerSideEncryptionByDefault: { SSEAlgorithm: 'AES256' } }],
+        },
+        VersioningConfiguration: { Status: 'Enabled' },
+        LifecycleConfiguration: {
+          Rules: [
+            {
+              Id: 'old versions',
+              Status: 'Enabled',
+              NoncurrentVersionExpiration: { NoncurrentDays: OLD_VERSION_DAYS },
+              ExpiredObjectDeleteMarker: true,
+              AbortIncompleteMultipartUpload: { DaysAfterInitiation: 1 },
+            },
+            ...EXPIRING_PREFIXES.map((prefix) => ({
+              Id: `old ${prefix.replace('/', '')}`,
+              Status: 'Enabled',
+              Prefix: prefix,
+              ExpirationInDays: runRetentionDays,
+            })),
+          ],
+        },
+      },
+    },
+    BucketPolicy: {
+      Type: 'AWS::S3::BucketPolicy',
+      Properties: {
+        Bucket: reference(ids.bucket),
+        PolicyDocument: {
+          Version: '2012-10-17',
+          Statement: [
+            {
+              Sid: 'OnlyOverTls',
+              Effect: 'Deny',
+              Principal: '*',
+              Action: 's3:*',
+              Resource: [reference(ids.bucket, 'Arn'), sub(`\${${ids.bucket}.Arn}/*`)],
+              Condition: { Bool: { 'aws:SecureTransport': 'false' } },
+            },
+          ],
+        },
+      },
+    },
+  },
+  Outputs: { [outputs.bucket]: output('Holds all state, and is kept if the stack is deleted', reference(ids.bucket)) },
+});

@@ -1,0 +1,48 @@
+import type { JsonObject } from '../../functions/core/json.ts';
+import type { AnyQueueName, FunctionName } from './wiring.ts';
+
+/** A part of the template, as serverless.yml lists them under `resources`. */
+export interface Fragment {
+  readonly Resources: Readonly<Record<string, JsonObject>>;
+  readonly Outputs?: Readonly<Record<string, JsonObject>>;
+}
+
+/** Text in which CloudFormation fills in `${Resource}`, `${Resource.Attribute}` and `${AWS::Name}`. */
+export type Reference = { readonly 'Fn::Sub': string };
+
+export const sub = (text: string): Reference => ({ 'Fn::Sub': text });
+
+export const reference = (id: string, attribute?: string): Reference =>
+  sub(`\${${attribute ? `${id}.${attribute}` : id}}`);
+
+export const arnInAccount = (service: string, resource: string): Reference =>
+  sub(`arn:\${AWS::Partition}:${service}:\${AWS::Region}:\${AWS::AccountId}:${resource}`);
+
+export const output = (description: string, value: Reference): JsonObject => ({
+  Description: description,
+  Value: value,
+});
+
+const pascal = (name: string): string => name.replace(/(?:^|-)(\w)/g, (_, letter: string) => letter.toUpperCase());
+
+/** Logical ids. Changing one makes CloudFormation replace its resource. */
+export const ids = {
+  bucket: 'Bucket',
+  alertTopic: 'AlertTopic',
+  queue: (name: AnyQueueName): string => `${pascal(name)}Queue`,
+  role: (name: FunctionName): string => `${pascal(name)}Role`,
+  alarm: (name: string): string => `${pascal(name)}Alarm`,
+  // The Serverless Framework chooses these two.
+  function: (name: FunctionName): string => `${pascal(name)}LambdaFunction`,
+  url: (name: FunctionName): string => `${pascal(name)}LambdaFunctionUrl`,
+} as const;
+
+/** The outputs by which the command finds an installed stack. */
+export const outputs = {
+  bucket: 'BucketName',
+  alertTopic: 'AlertTopicArn',
+  queueUrl: (name: AnyQueueName): string => `${ids.queue(name)}Url`,
+  roleArn: (name: FunctionName): string => `${ids.role(name)}Arn`,
+  // The Serverless Framework adds one for each function URL.
+  url: ids.url,
+} as const;

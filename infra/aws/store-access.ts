@@ -1,0 +1,59 @@
+import type { keys } from '../../functions/core/engine/keys.ts';
+import type { FunctionName } from './wiring.ts';
+
+/** S3 key patterns, in which `*` stands for any text. */
+export interface StoreAccess {
+  readonly read: readonly string[];
+  readonly write: readonly string[];
+  readonly delete: readonly string[];
+}
+
+interface Grant {
+  readonly pattern: string;
+  /** Writers may also read: S3 asks that of a conditional write. */
+  readonly writers: readonly FunctionName[];
+  readonly readers?: readonly FunctionName[];
+  readonly deleters?: readonly FunctionName[];
+}
+
+const INGEST = ['webhook', 'requests'] as const;
+const APPLY = ['apply', 'files'] as const;
+const VIEWS = ['reporter', 'page'] as const;
+const ALL = [...INGEST, 'planner', ...APPLY, ...VIEWS, 'sweeper'] as const;
+
+/** Who may touch each kind of object. A new key does not compile until it has a line here. */
+export const GRANTS: Readonly<Record<keyof typeof keys, Grant>> = {
+  blob: { pattern: 'blobs/*', writers: INGEST, readers: ['planner', 'files'] },
+  snapshot: { pattern: 'snapshots/*', writers: INGEST, readers: ['planner'] },
+  ref: { pattern: 'refs/*', writers: INGEST },
+  desired: { pattern: 'desired/*', writers: INGEST, readers: ALL },
+  approval: { pattern: 'approvals/*', writers: INGEST, readers: ['planner', ...VIEWS] },
+  deployment: { pattern: 'deployments/*', writers: ['planner'], readers: [...INGEST, ...VIEWS, 'sweeper'] },
+  state: { pattern: 'state/*', writers: ['planner'] },
+  claims: { pattern: 'claims/*', writers: ['planner'] },
+  plan: { pattern: 'plans/*/plan-*', writers: ['planner'], readers: APPLY },
+  checkpoint: { pattern: 'plans/*/reads.json', writers: ['planner'] },
+  planView: { pattern: 'runs/*/plan-*', writers: ['planner'], readers: ALL },
+  endedRun: { pattern: 'runs/*/run.json', writers: ['planner'], readers: ALL },
+  change: { pattern: 'runs/*/changes/*', writers: [...APPLY, 'planner', 'sweeper'], readers: ALL },
+  preview: { pattern: 'previews/*/preview.json', writers: INGEST, readers: ['planner', ...VIEWS, 'sweeper'] },
+  previewPlan: { pattern: 'previews/*/*/*/*', writers: ['planner', 'sweeper'], readers: [...INGEST, ...VIEWS] },
+  merges: { pattern: 'previews/merged/*', writers: INGEST, readers: ['reporter'] },
+  drift: { pattern: 'drift/*', writers: ['planner'], readers: ['reporter', 'sweeper'] },
+  notice: { pattern: 'notices/*', writers: [...INGEST, 'sweeper'], readers: ['reporter'] },
+  alerted: { pattern: 'alerts/*', writers: ['reporter'] },
+  rejected: { pattern: 'rejected/*', writers: ['requests', 'planner', ...APPLY, 'reporter', 'sweeper'] },
+  linkKey: { pattern: 'keys/links.json', writers: ['reporter'], readers: ['page'] },
+};
+
+export function storeAccessOf(name: FunctionName): StoreAccess {
+  const patternsFor = (holders: (grant: Grant) => readonly FunctionName[]): string[] =>
+    Object.values(GRANTS)
+      .filter((grant) => holders(grant).includes(name))
+      .map(({ pattern }) => pattern);
+  return {
+    read: patternsFor(({ writers, readers = [] }) => [...writers, ...readers]),
+    write: patternsFor(({ writers }) => writers),
+    delete: patternsFor(({ deleters = [] }) => deleters),
+  };
+}
