@@ -2,10 +2,10 @@ import { isDestructive, isGuarded, resourceChanges } from './changes.ts';
 import { errors, guards, warnings } from './comment/attention.ts';
 import { type Detail, name, said } from './comment/detail.ts';
 import { fits, mostThatFits, type Sacrifice } from './comment/fit.ts';
-import { byUrgency, overview } from './comment/overview.ts';
+import { overview } from './comment/overview.ts';
 import { planBlocks, planFacts } from './comment/plan.ts';
 import { type Block, blocks, callout, code, link } from './markdown.ts';
-import { bundleName, FORK_NOTICE, previewSummary } from './previews.ts';
+import { bundleName, byUrgency, FORK_NOTICE, previewSummary } from './previews.ts';
 import type { BundlePreviewView, ChangeView, PreviewView } from './views.ts';
 import { present, shortCommit } from './words.ts';
 
@@ -54,6 +54,8 @@ function sacrifices(changes: readonly ChangeView[]): Sacrifice[] {
     ['errors', 0],
     ['explained', 0],
     ['rows', 0],
+    ['guarded', 1],
+    ['textLength', 0],
     ['guarded', 0],
   ];
 }

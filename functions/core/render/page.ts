@@ -20,6 +20,7 @@ import {
   awaitsApproval,
   bundleName,
   bundleSummary,
+  byUrgency,
   diagnosticsOf,
   FORK_NOTICE,
   previewSummary,
@@ -50,7 +51,8 @@ export function runAsHtml(run: RunView, now: number): string {
     ({ severity }) => severity === 'warning',
   );
   const body = html`
-    <div class="title"><h1>${runName(run)} <span class="muted">of</span> ${run.deployment}</h1>${badge(TONES[status], capitalised(status))}</div>
+    <div class="title"><h1>${runName(run)} <span class="muted">of</span> ${run.deployment}</h1>
+      ${badge(TONES[status], capitalised(status))}</div>
     <p class="lead">${run.reason}</p>
     ${run.nextCommand && nextStep('Next', run.nextCommand)}
     ${facts({
@@ -112,7 +114,7 @@ export function previewAsHtml(preview: PreviewView, now: number): string {
       Base: html`${preview.baseBranch} at ${commit(preview.base)}`,
       'Merged as': mergedAs && commit(mergedAs),
     })}
-    ${bundles.map((bundle) => bundleSection(bundle, live))}
+    ${byUrgency(bundles).map((bundle) => bundleSection(bundle, live))}
     ${footer(now, live)}`;
   return wholePage(title, body, { refresh: live });
 }

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { type Diagnostic, errorsIn } from '../diagnostic.ts';
+import { resourceChanges } from './changes.ts';
 import { describeTotals } from './totals.ts';
 import type { BundlePreviewView, PreviewView } from './views.ts';
 import { counted, distinct, present } from './words.ts';
@@ -67,3 +68,12 @@ export function previewSummary({ problem, bundles }: PreviewView): string {
   ]);
   return parts.join('; ') || 'no bundles affected';
 }
+
+function urgency(bundle: BundlePreviewView): number {
+  if (hasFailed(bundle) || isBlocked(bundle) || bundle.deploy?.nextCommand) return 0;
+  if (bundle.needsApproval) return 1;
+  return resourceChanges(bundle.plan).length > 0 ? 2 : 3;
+}
+
+export const byUrgency = (bundles: readonly BundlePreviewView[]): BundlePreviewView[] =>
+  bundles.toSorted((a, b) => urgency(a) - urgency(b));

@@ -23,9 +23,13 @@ export function duration(milliseconds: number): string {
   const span = Math.max(0, Math.round(milliseconds));
   if (span < SECOND) return `${span}ms`;
   if (span < 10 * SECOND) return `${Math.floor(span / 100) / 10}s`;
-  if (span < MINUTE) return `${Math.floor(span / SECOND)}s`;
-  if (span < HOUR) return `${Math.floor(span / MINUTE)}m ${Math.floor((span % MINUTE) / SECOND)}s`;
-  return `${Math.floor(span / HOUR)}h ${Math.floor((span % HOUR) / MINUTE)}m`;
+  const part = (size: number, within: number, unit: string): string | 0 => {
+    const count = Math.floor((span % within) / size);
+    return count && `${count}${unit}`;
+  };
+  return present([part(HOUR, Infinity, 'h'), part(MINUTE, HOUR, 'm'), span < HOUR && part(SECOND, MINUTE, 's')]).join(
+    ' ',
+  );
 }
 
 export const timeOfDay = (at: number): string => new Date(at).toISOString().slice(11, 19);

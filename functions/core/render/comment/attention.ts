@@ -12,7 +12,7 @@ const MOST_APPROVERS = 5;
 
 function approval({ bundles, mergedAs }: PreviewView, detail: Detail): Block {
   if (mergedAs === undefined && bundles.some(awaitsApproval)) {
-    return `**Needs approval.** To approve exactly the changes shown here, comment \`${APPROVE_COMMAND}\`.`;
+    return `**Needs approval.** To approve exactly this plan, comment \`${APPROVE_COMMAND}\`.`;
   }
   const approvers = [...new Set(present(bundles.map(({ approvedBy }) => approvedBy)))];
   const names = capped(approvers, MOST_APPROVERS, (approver) => name(approver, detail));
@@ -34,6 +34,7 @@ export function guards(preview: PreviewView, detail: Detail): Block {
   const blocked = bundles.some(isBlocked);
   const body = blocks(
     losses && `**${counted(losses, 'change')} ${losses === 1 ? 'destroys' : 'destroy'} data.**`,
+    !losses && guarded.length && `**Look closely at ${counted(guarded.length, 'change')}.**`,
     bullets(items),
     blocked && '**Blocked.** No approval overrides `prevent_destroy`: undo the change, or lift the protection first.',
     approval(preview, detail),

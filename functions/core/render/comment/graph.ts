@@ -1,10 +1,11 @@
 import { verbOf } from '../changes.ts';
-import { fenced } from '../markdown.ts';
+import { blocks, fenced } from '../markdown.ts';
 import type { ChangeView } from '../views.ts';
 import { shortKey } from '../words.ts';
 
 const MOST_NODES = 10;
 const MOST_EDGES = 14;
+const MOST_ACROSS = 4;
 
 // Mermaid reads Markdown, HTML and directives inside labels, so only names that mean nothing in any of them are drawn.
 const isDrawable = (label: string): boolean =>
@@ -23,9 +24,12 @@ export function orderGraph(changes: readonly ChangeView[]): string | undefined {
   const nodes = [...new Set(edges.flat())];
   if (edges.length === 0 || edges.length > MOST_EDGES || nodes.length > MOST_NODES) return undefined;
   if (!nodes.every(({ key }) => isDrawable(shortKey(key)))) return undefined;
-  return fenced('mermaid', [
-    'flowchart LR',
+  // A forge shrinks a wide picture to fit, so a long chain runs down the page and a broad one across it.
+  const stages = new Set(edges.map(([earlier]) => earlier)).size + 1;
+  const graph = fenced('mermaid', [
+    `flowchart ${stages > MOST_ACROSS ? 'TD' : 'LR'}`,
     ...nodes.map((node) => `  n${node.offset}["${verbOf(node)} ${shortKey(node.key)}"]`),
     ...edges.map(([earlier, later]) => `  n${earlier.offset} --> n${later.offset}`),
   ]);
+  return blocks('In this order:', graph);
 }

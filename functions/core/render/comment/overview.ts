@@ -1,6 +1,5 @@
-import { resourceChanges } from '../changes.ts';
 import { type Block, blocks, link, table } from '../markdown.ts';
-import { awaitsApproval, bundleName, bundleSummary, hasFailed, isBlocked } from '../previews.ts';
+import { awaitsApproval, bundleName, bundleSummary, byUrgency, hasFailed, isBlocked } from '../previews.ts';
 import type { BundlePreviewView, PreviewView, RunView } from '../views.ts';
 import { counted, present } from '../words.ts';
 import { type Detail, name, said } from './detail.ts';
@@ -35,15 +34,6 @@ function standing(bundle: BundlePreviewView, detail: Detail): string {
     bundle.notice && said(bundle.notice, detail),
   ]).join('; ');
 }
-
-function urgency(bundle: BundlePreviewView): number {
-  if (hasFailed(bundle) || isBlocked(bundle) || bundle.deploy?.nextCommand) return 0;
-  if (bundle.needsApproval) return 1;
-  return resourceChanges(bundle.plan).length > 0 ? 2 : 3;
-}
-
-export const byUrgency = (bundles: readonly BundlePreviewView[]): BundlePreviewView[] =>
-  bundles.toSorted((a, b) => urgency(a) - urgency(b));
 
 /** One row for each deployment. */
 export function overview({ bundles, mergedAs }: PreviewView, detail: Detail): Block {

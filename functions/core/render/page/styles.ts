@@ -3,6 +3,7 @@ import { html } from './html.ts';
 export const STYLES = html`<style>
 :root { color-scheme: light dark; --page: #f7f7f5; --card: #fff; --ink: #1d2025; --muted: #626a75; --line: #e3e4e6;
   --good: #19763b; --bad: #c22a2e; --warn: #946200; --live: #1f63d0; --brand: #c2502b;
+  --sans: -apple-system, "Segoe UI", Inter, system-ui, sans-serif;
   --mono: ui-monospace, SFMono-Regular, Menlo, Consolas, "DejaVu Sans Mono", monospace }
 @media (prefers-color-scheme: dark) {
   :root { --page: #111316; --card: #191c20; --ink: #e5e7ea; --muted: #969eaa; --line: #2b3037;
@@ -12,7 +13,7 @@ export const STYLES = html`<style>
 .live { --tone: var(--live) } .quiet { --tone: var(--muted) }
 * { box-sizing: border-box; margin: 0 }
 body { max-width: 68rem; margin: auto; padding: 20px 24px 56px; background: var(--page); color: var(--ink);
-  font: 14px/1.5 system-ui, Inter, sans-serif; font-variant-numeric: tabular-nums; overflow-wrap: anywhere }
+  font: 14px/1.5 var(--sans); font-variant-numeric: tabular-nums; overflow-wrap: anywhere }
 a { color: var(--live) }
 code { font: 12.5px/1.6 var(--mono) }
 h1 { font-size: 22px; line-height: 1.3; font-weight: 650; letter-spacing: -.01em }
@@ -63,14 +64,15 @@ summary::before { content: ""; position: absolute; left: 13px; top: 16px; width:
 .legend .step { width: 3px; height: 11px; background: var(--tone) }
 .steps { padding: 0 14px 10px 30px; list-style: none; font-size: 13px }
 .steps li { display: grid; grid-template-columns: 4.4rem 4.6rem minmax(0, 1fr); gap: 8px }
+.steps .identity { display: block; margin-top: 2px; color: var(--muted); font-size: 12px }
 .change { display: flex; flex-wrap: wrap; gap: 2px 12px; align-items: baseline }
 .change .badge { min-width: 4.8rem; text-align: center }
 .change p { flex-basis: 100%; font-size: 13px }
 .diff { padding: 2px 0 10px; font: 12.5px/1.7 var(--mono) }
-.diff div { padding: 0 14px 0 46px; text-indent: -16px; white-space: pre-wrap;
+.diff div { padding: 0 14px 0 46px; text-indent: -16px; white-space: pre-wrap; word-break: break-all;
   background: color-mix(in srgb, var(--tone) 8%, transparent) }
 .diff b { color: var(--tone) }
-.diff em { margin-left: 12px; color: var(--muted); font: italic 12px system-ui, Inter, sans-serif }
+.diff em { word-break: normal; margin-left: 12px; color: var(--muted); font: italic 12px var(--sans) }
 .names { padding: 0 14px 10px 30px; columns: 16rem }
 .names code { display: block }
 @media (max-width: 44rem) {

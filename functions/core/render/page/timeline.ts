@@ -16,8 +16,10 @@ const isUnderWay = ({ status }: ProgressView): boolean => status === 'working' |
 function track(progress: ProgressView, span: Span, axis: Span): Html[] {
   const percent = (at: number): number =>
     Math.min(100, Math.max(0, (100 * (at - axis.from)) / Math.max(1, axis.to - axis.from)));
-  const bar = (classes: string, from: number, to: number): Html =>
-    html`<i class="${classes}" style="left:${percent(from).toFixed(2)}%;width:${Math.max(0, percent(to) - percent(from)).toFixed(2)}%"></i>`;
+  const bar = (classes: string, from: number, to: number): Html => {
+    const width = Math.max(0, percent(to) - percent(from));
+    return html`<i class="${classes}" style="left:${percent(from).toFixed(2)}%;width:${width.toFixed(2)}%"></i>`;
+  };
   const { steps } = progress;
   return [
     bar('span live', span.from, steps[0]?.at ?? span.to),
@@ -34,9 +36,12 @@ function stepList({ change, progress }: TrackedChange): Content {
   const remoteId = progress.remoteId ?? change.remoteId;
   const items = stepGroups(progress.steps).map(
     ({ at, outcome, note, times }) =>
-      html`<li><time>${timeOfDay(at)}</time><span class="toned ${STEP_TONES[outcome]}">${outcome}${times > 1 && ` ×${times}`}</span><span>${note}</span></li>`,
+      html`<li><time>${timeOfDay(at)}</time>
+        <span class="toned ${STEP_TONES[outcome]}">${outcome}${times > 1 && ` ×${times}`}</span>
+        <span>${note}</span></li>`,
   );
-  const identity = html`<li class="muted"><span>Id</span><code style="grid-column:2/-1">${remoteId ?? change.transientId}</code></li>`;
+  const identity = html`<li class="identity">${remoteId && html`id <code>${remoteId}</code> · `}
+    transient id <code>${change.transientId}</code></li>`;
   return items.length > 0 && html`<ol class="steps">${items}${identity}</ol>`;
 }
 
@@ -44,10 +49,12 @@ function lane(tracked: TrackedChange, span: Span | undefined, axis: Span, live: 
   const { change, progress } = tracked;
   const { status, reason, dueAt } = progress;
   const due = live && status === 'waiting' && dueAt !== undefined && dueAt > axis.to;
+  // A failure's reason is among the errors above.
+  const explained = reason && status !== 'failed' && status !== 'done';
   const line = html`<code>${shortKey(change.key)}</code>${badge(TONES[status], status)}
     <span class="track" aria-hidden="true">${span && track(progress, span, axis)}</span>
     <small>${span && duration(span.to - span.from)}</small>
-    ${reason && status !== 'failed' && status !== 'done' && html`<span class="said muted">${reason}${due && ` · next step in ${duration(dueAt - axis.to)}`}</span>`}`;
+    ${explained && html`<span class="said muted">${reason}${due && ` · next step in ${duration(dueAt - axis.to)}`}</span>`}`;
   // A refresh would close what a reader had opened, so a live page shows the steps that matter and offers no others.
   const open = status === 'failed' || isUnderWay(progress);
   return disclosure('lane', line, (open || !live) && stepList(tracked), open);
@@ -69,7 +76,8 @@ export function timeline(run: RunView, now: number): Content {
   const done = all.filter(({ progress }) => progress.status === 'done').length;
   return html`${heading('Timeline', `${done} of ${all.length} done`)}
     ${card([
-      html`<div class="head lane axis"><span>Change</span><span>Status</span><span class="track">${ticks}</span><small>Took</small></div>`,
+      html`<div class="head lane axis"><span>Change</span><span>Status</span>
+        <span class="track">${ticks}</span><small>Took</small></div>`,
       ...all.map((tracked) => lane(tracked, spanOf(tracked), axis, isActive(run))),
     ])}
     <p class="legend"><span><i class="span live"></i>Queued or working</span><span><i class="wait"></i>Waiting</span>
