@@ -1,7 +1,7 @@
 # Use `npm run package` and `npm run deploy`. They first write stack.json from brickwright.yml and infra/aws/, where
 # wiring.ts gives each function its size, queues and permissions. The local stack is made from the same definitions.
 
-service: brickwright
+service: ${self:custom.stack.name}
 frameworkVersion: '4'
 configValidationMode: error
 

@@ -6,12 +6,34 @@ export type Action = (typeof ACTIONS)[number];
 
 /** How to treat a field and all below it. */
 export interface FieldRule {
+  /** What a difference calls for, in place of an update. */
   readonly onChange?: 'recreate' | 'update_id' | 'resize' | 'ignore';
+  /** Only a change in the bundle counts. */
   readonly onDrift?: 'ignore';
+  /** A read says nothing about it, so it is compared with the last applied config alone. */
+  readonly writeOnly?: true;
+  /** The workspace sets it where the bundle does not: to anything, or to one of these values. */
+  readonly filled?: true | readonly Json[];
+  /** The workspace may fill in anything below this object while one of these members of it is set. */
+  readonly filledWhen?: readonly string[];
+  /** A list whose entries are matched by the first of these members that they have, not by position. */
+  readonly keyedBy?: readonly string[];
+  /** Keys of this list or map that belong to someone else unless the bundle has declared them. */
+  readonly unowned?: RegExp;
+  /** Keys of this list or map that are never removed and never drift, even if the bundle has declared them. */
+  readonly reserved?: RegExp;
+  /** What the workspace may report for a configured value that has not changed. */
+  readonly aliases?: Readonly<Record<string, readonly string[]>>;
+  /** Maps all spellings of one value to the same text. */
+  readonly canonical?: (text: string) => string;
+  /** Not from the bundle: it is saved after a write, and counts when the workspace's value moves away. */
+  readonly tracked?: true;
+  /** Never sent with the resource. A change, even between `false` and absent, only has to reach the state. */
+  readonly stateOnly?: true;
   readonly because: string;
 }
 
-/** By path pattern, such as `tasks[*].new_cluster.aws_attributes`. */
+/** By path pattern, such as `tasks[*].new_cluster.aws_attributes`. The empty pattern is the whole resource. */
 export type FieldRules = Readonly<Record<string, FieldRule>>;
 
 export interface FieldChange {

@@ -80,6 +80,14 @@ export interface Kind {
   /** Its key under `resources:`, or `permissions`, `grants`. */
   readonly type: string;
   readonly fields: FieldRules;
+  /** The top-level fields that a bundle can set. Whatever else `read` returns is output, and never drift. */
+  readonly inputs?: readonly string[];
+  /** An unchanged stored config does not show that nothing is to be done, so a plan may never skip the read. */
+  readonly alwaysRead?: true;
+  /** Its type in the permissions API, and the field of `read` that this API knows it by, if not the id. */
+  readonly permissionsOn?: { readonly objectType: string; readonly idField?: string };
+  /** Its type in Unity Catalog's grants. */
+  readonly securable?: string;
   /** What a delete or a recreate destroys, if that is data. Such a change needs an approval. */
   loses?(applied: JsonObject): string | undefined;
   /** Its name in the workspace: a key that is renamed while this stays is a move. */
@@ -126,4 +134,6 @@ export interface ResourceNode {
   readonly type: string;
   /** Not yet prepared. */
   readonly config: JsonObject;
+  /** It declares nothing, like `grants: []`: it is planned only while in state, and forgotten once applied. */
+  readonly vacant?: true;
 }

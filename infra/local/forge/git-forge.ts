@@ -52,7 +52,8 @@ export async function startGitForge({ repo = 'acme/data', ...options }: GitForge
     clock: Date,
     find: (path) => repositories.find(path),
     deliver(delivery) {
-      const sent = options.deliver(delivery).catch((error: unknown) => deliveryFailures.push(messageOf(error)));
+      const send = async (): Promise<void> => options.deliver(delivery);
+      const sent = send().catch((error: unknown) => deliveryFailures.push(messageOf(error)));
       deliveries = deliveries.then(() => sent);
     },
   });

@@ -1,0 +1,143 @@
+import { asList, asObject, asText, isObject, type Json, type JsonObject, member, pick } from '../json.ts';
+import type { Kind, Sides } from '../kinds/kind.ts';
+import { fieldPath, holdsMap, joinPattern, listEntryPath, mapEntryPath } from './paths.ts';
+import { ACTIONS, type FieldChange, type FieldRule, type FieldRules, type ResourceDiff } from './types.ts';
+import { isAbsent, judge, type Place, remedy, type Values, type Verdict } from './verdict.ts';
+
+/**
+ * Compares the last applied config, the wanted one and the workspace, field by field.
+ * `attempted` is the config of an update that may or may not have landed.
+ */
+export function diffResource(kind: Kind, sides: Sides & { readonly attempted?: JsonObject }): ResourceDiff {
+  const { applied, attempted, wanted, remote } = sides;
+  const earlier = attempted ? [applied, attempted] : [applied];
+  const declared = [...earlier, wanted].flatMap(Object.keys);
+  const settable = kind.inputs ? pick(remote, ...kind.inputs, ...declared) : remote;
+  const top = enter(kind.fields, { path: '', pattern: '', rules: [], inMap: false });
+  const diff = diffOf(compareMembers(kind.fields, { earlier, wanted, remote: settable }, top));
+  return kind.refine?.(diff, sides) ?? diff;
+}
+
+/** A resource takes the strongest action that any of its fields calls for. */
+export const diffOf = (fields: readonly FieldChange[]): ResourceDiff => ({
+  action: ACTIONS.findLast((action) => fields.some((field) => field.action === action)) ?? 'skip',
+  fields,
+});
+
+function compare(rules: FieldRules, values: Values, place: Place): FieldChange[] {
+  const present = sidesOf(values).filter((value) => !isAbsent(value));
+  if (present.length === 0) return [];
+  if (present.every(isObject)) {
+    const changes = compareMembers(rules, values, place);
+    return isMap(place) ? changes : asOne(changes, values, place);
+  }
+  if (present.every(Array.isArray)) {
+    const keyedBy = member(rules, place.pattern)?.keyedBy;
+    if (keyedBy) return compareByKey(rules, values, place, keyedBy);
+    const alike = present.every((list) => list.length === present[0]?.length && list.every(isObject));
+    if (alike) return asOne(compareByPosition(rules, values, place), values, place);
+  }
+  const verdict = judge(values, place);
+  return verdict ? [changeAt(place, values, verdict)] : [];
+}
+
+function compareMembers(rules: FieldRules, values: Values, place: Place): FieldChange[] {
+  const own = member(rules, place.pattern);
+  const filling = own?.filledWhen?.some((field) => member(asObject(values.wanted), field));
+  const inherited = own && filling ? [{ filled: true as const, because: own.because }, ...place.rules] : place.rules;
+  const inMap = isMap(place);
+  const keys = new Set(sidesOf(values).flatMap((side) => Object.keys(asObject(side))));
+  return [...keys].sort().flatMap((key) => {
+    const inner = mapSides(values, (side) => member(asObject(side), key));
+    const path = inMap ? mapEntryPath(place.path, key) : fieldPath(place.path, key);
+    const covering = [...ownership(own, key, inner), ...inherited];
+    return compare(
+      rules,
+      inner,
+      enter(rules, { path, pattern: joinPattern(place.pattern, key), rules: covering, inMap }),
+    );
+  });
+}
+
+function compareByPosition(rules: FieldRules, values: Values, place: Place): FieldChange[] {
+  return asList(sidesOf(values).find(Array.isArray)).flatMap((_, index) => {
+    const entry = enter(rules, { ...place, path: `${place.path}[${index}]`, pattern: `${place.pattern}[*]` });
+    return compare(
+      rules,
+      mapSides(values, (side) => asList(side)[index]),
+      entry,
+    );
+  });
+}
+
+function compareByKey(rules: FieldRules, values: Values, place: Place, keyedBy: readonly string[]): FieldChange[] {
+  const indexes = new Map(sidesOf(values).map((side) => [side, indexEntries(side, keyedBy)]));
+  const entries = new Map([...indexes.values()].flatMap((index) => [...index]));
+  return [...entries].flatMap(([slot, { field, key }]) => {
+    const inner = mapSides(values, (side) => indexes.get(side)?.get(slot)?.value);
+    const covering = [...ownership(member(rules, place.pattern), key, inner), ...place.rules];
+    const path = listEntryPath(place.path, field, key);
+    return compare(rules, inner, enter(rules, { path, pattern: `${place.pattern}[*]`, rules: covering, inMap: false }));
+  });
+}
+
+interface Entry {
+  readonly field: string;
+  readonly key: string;
+  readonly value: Json;
+}
+
+/** Entries that share a key are matched in their order. */
+function indexEntries(list: Json | undefined, keyedBy: readonly string[]): Map<string, Entry> {
+  const index = new Map<string, Entry>();
+  const counts = new Map<string, number>();
+  for (const value of asList(list)) {
+    const field = keyedBy.find((name) => asObject(value)[name]) ?? keyedBy[0] ?? '';
+    const key = asText(asObject(value)[field]);
+    const count = counts.get(key) ?? 0;
+    counts.set(key, count + 1);
+    index.set(`${count} ${key}`, { field, key, value });
+  }
+  return index;
+}
+
+/** The rule for an entry that is not ours to remove or to correct. */
+function ownership(rule: FieldRule | undefined, key: string, { earlier, wanted }: Values): FieldRule[] {
+  if (!rule) return [];
+  const { because } = rule;
+  if (rule.reserved?.test(key))
+    return [{ onDrift: 'ignore', onChange: isAbsent(wanted) ? 'ignore' : undefined, because }];
+  return rule.unowned?.test(key) && [...earlier, wanted].every(isAbsent) ? [{ onDrift: 'ignore', because }] : [];
+}
+
+/** A block that comes or goes as a whole is one change, under the rule for the block and not those for its parts. */
+function asOne(changes: FieldChange[], values: Values, place: Place): FieldChange[] {
+  const real = changes.filter(({ action }) => action !== 'skip');
+  const origin = real.some((change) => change.origin === 'config') ? 'config' : 'drift';
+  const comes = isAbsent(values.remote) && (origin === 'drift' || isAbsent(values.earlier[0]));
+  if (real.length === 0 || !(comes || isAbsent(values.wanted))) return changes;
+  return [changeAt(place, values, { ...remedy(place), origin })];
+}
+
+function enter(rules: FieldRules, place: Place): Place {
+  const own = member(rules, place.pattern);
+  return own ? { ...place, rules: [own, ...place.rules] } : place;
+}
+
+const isMap = ({ pattern, inMap }: Place): boolean => !inMap && holdsMap(pattern.slice(pattern.lastIndexOf('.') + 1));
+
+const sidesOf = ({ earlier, wanted, remote }: Values): (Json | undefined)[] => [wanted, ...earlier, remote];
+
+const mapSides = (values: Values, part: (side: Json | undefined) => Json | undefined): Values => ({
+  earlier: values.earlier.map(part),
+  wanted: part(values.wanted),
+  remote: part(values.remote),
+});
+
+const changeAt = ({ path }: Place, { earlier, wanted, remote }: Values, verdict: Verdict): FieldChange => ({
+  path,
+  ...verdict,
+  applied: earlier[0],
+  wanted,
+  remote,
+});

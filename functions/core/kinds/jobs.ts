@@ -1,0 +1,105 @@
+import type { FieldRules } from '../diff/types.ts';
+import { asList, asObject, asObjects, asText, integerFrom, type JsonObject, omit } from '../json.ts';
+import { done, type Subject } from './kind.ts';
+import { created, nameFrom } from './shared/answers.ts';
+import { CLUSTER_SPEC } from './shared/cluster-spec.ts';
+import { defineKind } from './shared/define.ts';
+import { mayBeBy, metadataPathOf } from './shared/provenance.ts';
+import { DEPLOYMENT_VERSION, each, filled, keyedBy, under, writeOnly } from './shared/rules.ts';
+
+const JOBS = '/api/2.2/jobs';
+const PAGED_LISTS = ['tasks', 'job_clusters', 'environments', 'parameters'];
+
+const WEBHOOKS = under(
+  ['webhook_notifications'],
+  each(
+    ['on_start', 'on_success', 'on_failure', 'on_duration_warning_threshold_exceeded', 'on_streaming_backlog_exceeded'],
+    keyedBy('id'),
+  ),
+);
+
+const NEW_CLUSTER = under(['new_cluster'], { ...CLUSTER_SPEC, apply_policy_default_values: writeOnly() });
+
+const TASK: FieldRules = {
+  ...NEW_CLUSTER,
+  ...WEBHOOKS,
+  depends_on: keyedBy('task_key'),
+  run_if: filled('by default a task runs when all before it succeeded', 'ALL_SUCCESS'),
+  ...each(
+    ['notebook_task.source', 'spark_python_task.source', 'sql_task.file.source', 'dbt_task.source'],
+    filled('it follows from whether the job has a git_source'),
+  ),
+};
+
+export const jobs = defineKind({
+  type: 'jobs',
+  inputs: `budget_policy_id continuous deployment description edit_mode email_notifications environments format
+    git_source health job_clusters max_concurrent_runs name notification_settings parameters parent_path
+    performance_target queue run_as schedule tags tasks timeout_seconds trigger triggers usage_policy_id
+    webhook_notifications`.split(/\s+/),
+  fields: {
+    ...DEPLOYMENT_VERSION,
+    ...WEBHOOKS,
+    ...under(['tasks[*]', 'tasks[*].for_each_task.task'], TASK),
+    ...under(['job_clusters[*]'], NEW_CLUSTER),
+    tasks: keyedBy('task_key'),
+    job_clusters: keyedBy('job_cluster_key'),
+    environments: keyedBy('environment_key'),
+    parameters: keyedBy('name'),
+    format: filled('it follows from the tasks', 'MULTI_TASK', 'SINGLE_TASK'),
+    run_as: filled('by default a job runs as its owner'),
+  },
+  nameOf: nameFrom('name'),
+  permissionsOn: { objectType: 'jobs' },
+  urlPath: (id) => `jobs/${id}`,
+
+  async read({ api, id }) {
+    const pages = await api.pages(`${JOBS}/get`, { job_id: id });
+    const [first = {}] = pages;
+    const lists = PAGED_LISTS.map(
+      (list) => [list, pages.flatMap((page) => asList(asObject(page.settings)[list]))] as const,
+    );
+    return {
+      ...omit(first, 'settings', 'next_page_token', 'has_more'),
+      ...asObject(first.settings),
+      ...Object.fromEntries(lists.filter(([, entries]) => entries.length > 0)),
+    };
+  },
+
+  async find(call) {
+    const { user, config } = call;
+    const taskKeys = new Set(asObjects(config.tasks).map((task) => task.task_key));
+    // Two jobs of one bundle can share a name, so what they hold must tell them apart.
+    const isAlike = (settings: JsonObject): boolean =>
+      metadataPathOf(settings) === metadataPathOf(config) &&
+      asObjects(settings.tasks).every((task) => taskKeys.has(task.task_key));
+    const named = await jobsNamedAs(call);
+    const ours = named.filter((job) => mayBeBy(user, job.creator_user_name) && isAlike(asObject(job.settings)));
+    return ours.map((job) => asText(job.job_id));
+  },
+
+  async findDeployed(call) {
+    return (await jobsNamedAs(call))
+      .map((job) => ({ id: asText(job.job_id), metadataPath: metadataPathOf(asObject(job.settings)) }))
+      .filter(({ metadataPath }) => metadataPath);
+  },
+
+  create: async ({ api, config }) => created((await api.post(`${JOBS}/create`, config)).job_id),
+
+  async update({ api, id, config }) {
+    await api.post(`${JOBS}/reset`, { job_id: integerFrom(id), new_settings: config });
+    return done();
+  },
+
+  async delete({ api, id }) {
+    await api.post(`${JOBS}/delete`, { job_id: integerFrom(id) });
+    return done();
+  },
+});
+
+async function jobsNamedAs({ api, config }: Subject): Promise<JsonObject[]> {
+  const name = asText(config.name) || 'Untitled';
+  const listed = await api.list(`${JOBS}/list`, 'jobs', { name, limit: 100, expand_tasks: true });
+  // The filter ignores case.
+  return listed.filter((job) => (asText(asObject(job.settings).name) || 'Untitled') === name);
+}

@@ -1,0 +1,63 @@
+import type { BundleResource } from '../bundle/types.ts';
+import { ENTRIES } from '../diff/paths.ts';
+import { asObject, asObjects, asText, type JsonObject, member, omit, pick } from '../json.ts';
+import type { ResourceNode } from './kind.ts';
+import { PRINCIPAL_FIELDS } from './permissions.ts';
+import { kindOf } from './registry.ts';
+
+const KEY = /^(resources\.([^.]+)\..+?)(?:\.(permissions|grants))?$/s;
+const SCOPE_LEVELS = ['READ', 'WRITE', 'MANAGE'];
+
+/** A resource's own node, then those of its permissions and grants, shaped as in the CLI's resources.json. */
+export function nodesOf({ type, name, config }: BundleResource, user: string): ResourceNode[] {
+  const key = `resources.${type}.${name}`;
+  const lifecycle = omit(asObject(config.lifecycle), 'prevent_destroy');
+  const fields = omit(config, 'permissions', 'grants', 'lifecycle');
+  const nodes: ResourceNode[] = [
+    { key, type, config: Object.keys(lifecycle).length > 0 ? { ...fields, lifecycle } : fields },
+  ];
+  const { permissionsOn, securable } = kindOf(type) ?? {};
+  const permissions = asObjects(config.permissions);
+  const ofParent = (field = 'id'): string => `\${${key}.${field}}`;
+
+  if (type === 'secret_scopes') {
+    const acls = scopeAcls(permissions, user);
+    nodes.push({ key: `${key}.permissions`, type: 'secret_scope_acls', config: { scope_name: ofParent(), acls } });
+  } else if (permissionsOn && permissions.length > 0) {
+    const object_id = `/${permissionsOn.objectType}/${ofParent(permissionsOn.idField)}`;
+    const entries = permissions.map((entry) => pick(entry, 'level', ...PRINCIPAL_FIELDS));
+    nodes.push({ key: `${key}.permissions`, type: 'permissions', config: { object_id, [ENTRIES]: entries } });
+  }
+  if (securable && Array.isArray(config.grants)) {
+    nodes.push({
+      key: `${key}.grants`,
+      type: 'grants',
+      config: { securable_type: securable, full_name: ofParent(), [ENTRIES]: config.grants },
+      ...(config.grants.length === 0 && { vacant: true }),
+    });
+  }
+  return nodes;
+}
+
+/** The `type` of the kind that handles a key of the plan or the state. */
+export function typeOfKey(key: string): string {
+  const [, , type = '', part] = KEY.exec(key) ?? [];
+  return type === 'secret_scopes' && part === 'permissions' ? 'secret_scope_acls' : (part ?? type);
+}
+
+/** For the key of permissions or grants, that of their resource. */
+export function parentKey(key: string): string | undefined {
+  const [, parent, , part] = KEY.exec(key) ?? [];
+  return part ? parent : undefined;
+}
+
+/** One entry per principal, at its highest level. The deployer must keep the right to manage the scope. */
+function scopeAcls(permissions: readonly JsonObject[], user: string): JsonObject[] {
+  const levels = new Map<string, string>();
+  for (const entry of [...permissions, { user_name: user, level: 'MANAGE' }]) {
+    const principal = asText(PRINCIPAL_FIELDS.map((field) => member(entry, field)).find(Boolean));
+    const [level, held] = [asText(entry.level), levels.get(principal)];
+    if (held === undefined || SCOPE_LEVELS.indexOf(level) > SCOPE_LEVELS.indexOf(held)) levels.set(principal, level);
+  }
+  return [...levels].map(([principal, permission]) => ({ permission, principal }));
+}

@@ -1,0 +1,47 @@
+import { ENTRIES } from '../diff/paths.ts';
+import { asObjects, asText, type JsonObject, pick } from '../json.ts';
+import { done, type Outcome, type Subject } from './kind.ts';
+import { defineKind } from './shared/define.ts';
+import { keyedBy } from './shared/rules.ts';
+
+export const PRINCIPAL_FIELDS = ['user_name', 'service_principal_name', 'group_name'];
+
+/** The access control list of a workspace object. Its id is the object's, such as `/jobs/123`. */
+export const permissions = defineKind({
+  type: 'permissions',
+  fields: { [ENTRIES]: keyedBy(...PRINCIPAL_FIELDS) },
+  nameOf: () => undefined,
+
+  async read({ api, id, config }) {
+    const answer = await api.get(pathOf(id));
+    const direct = asObjects(answer.access_control_list).flatMap((entry) =>
+      asObjects(entry.all_permissions)
+        .filter(({ inherited }) => !inherited)
+        .map(({ permission_level }) => ({ level: permission_level, ...principalOf(entry, config) })),
+    );
+    return { object_id: id, [ENTRIES]: direct };
+  },
+
+  create: replaceList,
+  update: replaceList,
+});
+
+const pathOf = (objectId: string): string =>
+  `/api/2.0/permissions${objectId.split('/').map(encodeURIComponent).join('/')}`;
+
+/** The workspace ignores the case of a user's name, so the bundle's spelling of it is no difference. */
+function principalOf(entry: JsonObject, config: JsonObject): JsonObject {
+  const user = asText(entry.user_name).toLowerCase();
+  const declared = asObjects(config[ENTRIES]).find(({ user_name }) => user && asText(user_name).toLowerCase() === user);
+  return pick(declared ?? entry, ...PRINCIPAL_FIELDS);
+}
+
+async function replaceList({ api, config }: Subject): Promise<Outcome> {
+  const id = asText(config.object_id);
+  const list = asObjects(config[ENTRIES]).map((entry) => ({
+    permission_level: entry.level,
+    ...pick(entry, ...PRINCIPAL_FIELDS),
+  }));
+  await api.put(pathOf(id), { access_control_list: list });
+  return done({ id });
+}

@@ -1,0 +1,17 @@
+import { asText, type Json, type JsonObject } from '../../json.ts';
+import { WorkspaceError } from '../../workspace/errors.ts';
+import { type Done, done } from '../kind.ts';
+
+/** The end of a create. An answer without an id is as good as lost, so the engine is told to search. */
+export function created(id: Json | undefined, saved?: JsonObject): Done {
+  if (!asText(id)) throw new WorkspaceError('the answer to a create has no id', { verdict: 'unknown' });
+  return done({ id: asText(id), saved });
+}
+
+/** `nameOf` for a kind whose name is made of these fields. */
+export const nameFrom =
+  (...fields: readonly string[]) =>
+  (config: JsonObject): string | undefined => {
+    const parts = fields.map((field) => asText(config[field]));
+    return parts.every(Boolean) ? parts.join('.') : undefined;
+  };

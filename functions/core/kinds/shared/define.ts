@@ -1,0 +1,32 @@
+import { holdsMap } from '../../diff/paths.ts';
+import { asObject, isObject, type Json, type JsonObject, omit } from '../../json.ts';
+import type { Kind } from '../kind.ts';
+
+/** A kind whose own `prepare` starts from config without nulls, empty lists and empty maps, which the API drops. */
+export function defineKind(kind: Kind): Kind {
+  return {
+    ...kind,
+    prepare(config) {
+      const { lifecycle, ...fields } = compactObject(config);
+      const kept = omit(asObject(lifecycle), 'prevent_destroy');
+      const tidy = Object.keys(kept).length > 0 ? { ...fields, lifecycle: kept } : fields;
+      return kind.prepare?.(tidy) ?? tidy;
+    },
+  };
+}
+
+function compactObject(object: JsonObject): JsonObject {
+  const members = Object.entries(object).flatMap(([field, value]) => {
+    if (value === undefined || value === null) return [];
+    // These are documents of the user's own, to be sent as they are.
+    if (field.startsWith('serialized_')) return [[field, value]];
+    const isCollection = Array.isArray(value) || (isObject(value) && holdsMap(field));
+    return isCollection && Object.keys(value).length === 0 ? [] : [[field, compact(value)]];
+  });
+  return Object.fromEntries(members);
+}
+
+function compact(value: Json): Json {
+  if (Array.isArray(value)) return value.map(compact);
+  return isObject(value) ? compactObject(value) : value;
+}

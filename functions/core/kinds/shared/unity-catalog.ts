@@ -1,0 +1,39 @@
+import type { FieldRule } from '../../diff/types.ts';
+import { asText } from '../../json.ts';
+import { done, type Kind } from '../kind.ts';
+import { patchOf } from './changes.ts';
+import { itemPath } from './rest.ts';
+import { ID_FIELD } from './rules.ts';
+
+export const UNITY_CATALOG = '/api/2.1/unity-catalog';
+
+const lowerCase = (name: string): string => name.toLowerCase();
+
+/** Unity Catalog keeps names in lower case, so a change of case alone must never cost any data. */
+export const NAME_PART: FieldRule = { ...ID_FIELD, canonical: lowerCase };
+
+export const RENAMEABLE: FieldRule = { ...NAME_PART, onChange: 'update_id', because: 'a rename gives it a new id' };
+
+export const STORAGE: FieldRule = {
+  onChange: 'recreate',
+  canonical: (url) => url.replace(/\/+$/, ''),
+  because: 'where its data is stored is settled at creation',
+};
+
+export const PROPERTIES: FieldRule = {
+  unowned: /^unity\.catalog\.managed\..+\.defaults\./,
+  because: 'Unity Catalog adds the defaults of managed tables by itself',
+};
+
+/** An update by a PATCH of these fields, which also renames where the diff calls for a new id. */
+export const patchFields =
+  (path: string, fields: readonly string[]): NonNullable<Kind['update']> =>
+  async (call) => {
+    const { api, id, action, config } = call;
+    const newName = action === 'update_id' ? asText(config.name) : undefined;
+    const answer = await api.patch(itemPath(path, id), { ...patchOf(call, fields), new_name: newName });
+    return done(newName ? { id: asText(answer.full_name ?? answer.name) || id.replace(/[^.]*$/, () => newName) } : {});
+  };
+
+export const explorerPath = (id: string, section = ''): string =>
+  `explore/data/${section}${id.split('.').map(encodeURIComponent).join('/')}`;

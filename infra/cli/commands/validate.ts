@@ -1,0 +1,1 @@
+export async function validate(_options: unknown): Promise<void> {}

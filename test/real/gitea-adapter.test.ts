@@ -1,0 +1,258 @@
+import { once } from 'node:events';
+import { chmod, symlink, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { gitBlobId, toBytes, toText } from '../../functions/core/bytes.ts';
+import { Refusal } from '../../functions/core/errors.ts';
+import type { Delivery, Forge } from '../../functions/core/forge.ts';
+import { collect, connectForge, WEBHOOK_SECRET } from '../adapters/forges/connect.ts';
+import { eventually, type Gitea, startGitea } from './support/gitea.ts';
+
+const MARKER = '<!-- brickwright -->';
+const UNKNOWN_COMMIT = 'a'.repeat(40);
+
+const deliveries: Delivery[] = [];
+const receiver = createServer(async (request, response) => {
+  deliveries.push({ headers: request.headers as Delivery['headers'], body: await buffer(request) });
+  response.end();
+});
+
+let gitea: Gitea;
+let forge: Forge;
+let reader: Gitea['admin'];
+
+const connectAs = ({ token }: { token: string }) => connectForge({ type: 'gitea', url: gitea.url, secret: { token } });
+
+beforeAll(async () => {
+  // Small pages, so that small repositories need several.
+  const limits = ['DEFAULT_GIT_TREES_PER_PAGE=3', 'MAX_RESPONSE_ITEMS=2', 'DEFAULT_MAX_BLOB_SIZE=1000'];
+  gitea = await startGitea({ settings: ['[api]', ...limits] });
+  await once(receiver.listen(0, '127.0.0.1'), 'listening');
+  forge = await connectAs(await gitea.createUser('deployer'));
+  reader = await gitea.createUser('reader');
+});
+
+afterAll(async () => {
+  receiver.close();
+  await gitea?.close();
+});
+
+async function newRepository(name: string) {
+  const path = `acme/${name}`;
+  const { id } = await gitea.createRepository(path);
+  await gitea.addCollaborator(path, 'deployer', 'admin');
+  await gitea.addCollaborator(path, 'reader', 'read');
+  const hookUrl = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/`;
+  await gitea.createHook(path, { url: hookUrl, secret: WEBHOOK_SECRET });
+  const clone = await gitea.admin.clone(path);
+  const first = await clone.commit({ 'databricks.yml': 'bundle: {name: etl}' });
+  await clone.push('main');
+  const repository = forge.repository(path);
+  await eventually(async () => expect((await gitea.admin.api('GET', `/repos/${path}`)).empty).toBe(false));
+  return { path, name: { id: `${id}`, path }, clone, first, repository };
+}
+
+async function withPullRequest(name: string) {
+  const made = await newRepository(name);
+  await made.clone.git('switch', '-c', 'feature');
+  const head = await made.clone.commit({ 'job.yml': 'one' });
+  await made.clone.push('feature');
+  return { ...made, head, number: await gitea.admin.openPullRequest(made.path, 'feature') };
+}
+
+/** Makes a change, and gives what the adapter reads from the first webhook of that kind which follows. */
+async function eventAfter(kind: string, change: () => Promise<unknown>, containing = '') {
+  const start = deliveries.length;
+  await change();
+  const isIt = ({ headers, body }: Delivery) =>
+    headers['x-gitea-event'] === kind && toText(body).replace(/\s/g, '').includes(containing);
+  const delivery = await eventually(() => deliveries.slice(start).find(isIt) ?? Promise.reject(new Error(`no ${kind}`)));
+  expect(forge.isAuthentic(delivery)).toBe(true);
+  expect(forge.isAuthentic({ ...delivery, body: Buffer.concat([delivery.body, toBytes(' ')]) })).toBe(false);
+  return forge.parse(delivery);
+}
+
+test('branches and tags resolve to commits, whatever their names', async () => {
+  const { path, name, clone, first, repository } = await newRepository('refs');
+  const odd = 'fix/50%+é#1';
+  await clone.git('tag', '-a', 'v1', '-m', 'annotated');
+  await clone.git('tag', '-a', 'v1-nested', '-m', 'a tag of a tag', 'v1');
+  const second = await clone.commit({});
+  await clone.git('tag', 'v10');
+  await clone.push(`HEAD:refs/heads/${odd}`, 'HEAD:refs/heads/main-too', '--tags');
+
+  const webUrl = `${gitea.url}/${path}`;
+  expect(await repository.describe()).toEqual({ ...name, webUrl, cloneUrl: `${webUrl}.git` });
+  const refs = ['heads/main', `heads/${odd}`, 'tags/v1', 'tags/v1-nested', 'tags/v10', 'heads/mai', 'tags/v2'];
+  const heads = await Promise.all(refs.map((ref) => repository.head(`refs/${ref}`)));
+  expect(heads).toEqual([first, second, first, first, second, undefined, undefined]);
+  expect((await repository.tags()).sort()).toEqual(['v1', 'v1-nested', 'v10']);
+});
+
+test('an empty repository has no refs, and one that cannot be read is refused', async () => {
+  await gitea.createRepository('acme/empty');
+  await expect(forge.repository('acme/empty').head('refs/heads/main')).rejects.toThrow(Refusal);
+  await gitea.addCollaborator('acme/empty', 'deployer', 'read');
+  expect(await forge.repository('acme/empty').head('refs/heads/main')).toBeUndefined();
+  expect(await forge.repository('acme/empty').tags()).toEqual([]);
+  await expect((await connectAs({ token: 'not-a-token' })).repository('acme/empty').describe()).rejects.toThrow(/401/);
+});
+
+test('a renamed repository keeps its id and can still be written to', async () => {
+  const { path, name, first, repository } = await newRepository('old-name');
+  await gitea.admin.api('PATCH', `/repos/${path}`, { name: 'new-name' });
+  expect(await repository.describe()).toMatchObject({ id: name.id, path: 'acme/new-name' });
+  await repository.setStatus(first, { context: 'deploy', state: 'success', description: 'moved' });
+  expect(await gitea.admin.api('GET', `/repos/acme/new-name/statuses/${first}`)).toMatchObject([{ description: 'moved' }]);
+});
+
+test('the tree, the blobs and the archive agree with git', async () => {
+  const { clone, repository } = await newRepository('files');
+  await writeFile(join(clone.directory, 'run.sh'), 'true');
+  await chmod(join(clone.directory, 'run.sh'), 0o755);
+  await symlink('run.sh', join(clone.directory, 'link'));
+  const files = { 'a/b/naïve "file".py': 'print(1)', 'a/empty': '', 'a/raw': Buffer.from([0, 255]), big: 'x'.repeat(2000) };
+  await clone.commit(files);
+  await clone.git('update-index', '--add', '--cacheinfo', `160000,${UNKNOWN_COMMIT},vendor`);
+  await clone.git('commit', '-m', 'Add a submodule');
+  const commit = await clone.git('rev-parse', 'HEAD');
+  await clone.push('main');
+
+  const tree = await repository.tree(commit);
+  const byPath = Object.fromEntries(tree.map((entry) => [entry.path, entry]));
+  expect(tree.map(({ path }) => path)).toEqual((await clone.git('ls-files', '-z')).split('\0').filter(Boolean));
+  expect(byPath).toMatchObject({
+    'run.sh': { type: 'file', size: 4, executable: true },
+    link: { type: 'symlink', id: gitBlobId(toBytes('run.sh')) },
+    vendor: { type: 'submodule', id: UNKNOWN_COMMIT },
+  });
+  for (const [path, content] of Object.entries(files).filter(([path]) => path !== 'big')) {
+    expect(Buffer.from(await repository.blob(byPath[path].id))).toEqual(Buffer.from(content));
+  }
+  await expect(repository.blob(byPath.big.id)).rejects.toThrow('more than Gitea will send');
+  const archived = (await collect(repository.archive(commit))).map(gitBlobId);
+  expect(archived).toEqual(tree.filter(({ type }) => type === 'file').map(({ id }) => id));
+});
+
+test('ancestry tells a fast-forward from a rewind and a force push', async () => {
+  const { clone, first, repository } = await newRepository('history');
+  const second = await clone.commit({ a: '1' });
+  await clone.push('main');
+  await clone.git('reset', '--hard', first);
+  const rewritten = await clone.commit({ a: '2' });
+  await clone.push('main');
+
+  expect(await repository.ancestry(first, first)).toBe('identical');
+  expect(await repository.ancestry(first, rewritten)).toBe('ahead');
+  expect(await repository.ancestry(rewritten, first)).toBe('behind');
+  expect(await repository.ancestry(second, rewritten)).toBe('diverged');
+  expect(await repository.ancestry(UNKNOWN_COMMIT, rewritten)).toBe('diverged');
+});
+
+test('a pull request is read from its opening to its merge, with the merge base that git finds', async () => {
+  const { path, clone, first, head, number, repository } = await withPullRequest('pulls');
+  const opened = await repository.pullRequest(number);
+  expect(opened).toEqual({ number, state: 'open', fromFork: false, baseRef: 'refs/heads/main', head });
+
+  await clone.git('switch', 'main');
+  const absorbed = await clone.commit({ other: '1' });
+  const base = await clone.commit({ other: '2' });
+  await clone.git('switch', 'feature');
+  await clone.commit({ 'job.yml': 'two' });
+  await clone.git('merge', '--no-edit', absorbed);
+  const newHead = await clone.commit({ 'job.yml': 'three' });
+  await clone.push('main', 'feature');
+  expect(await repository.mergeBase(opened, base)).toBe(first);
+  expect(await repository.mergeBase({ ...opened, head: newHead }, base)).toBe(absorbed);
+  expect(await repository.mergeBase({ ...opened, head: absorbed }, base)).toBe(absorbed);
+
+  await gitea.admin.merge(path, number, 'squash');
+  await gitea.admin.api('DELETE', `/repos/${path}/branches/feature`);
+  const mergedAs = await repository.head('refs/heads/main');
+  expect(await repository.pullRequest(number)).toEqual({ ...opened, state: 'merged', head: newHead, mergedAs });
+});
+
+test('a pull request by someone who cannot push counts as from a fork, even without one', async () => {
+  const { path, repository } = await newRepository('forks');
+  const clone = await reader.clone(path);
+  await clone.git('pull', 'origin', 'main');
+  await clone.commit({ 'job.yml': 'outside' });
+  await clone.git('push', 'origin', 'HEAD:refs/for/main/topic');
+  expect(await repository.pullRequest(1)).toMatchObject({ state: 'open', fromFork: true });
+
+  await reader.api('POST', `/repos/${path}/forks`, {});
+  await clone.git('push', `${await clone.git('remote', 'get-url', 'origin')}`.replace('/acme/', '/reader/'), 'main');
+  const number = await reader.openPullRequest(path, 'reader:main');
+  expect(await repository.pullRequest(number)).toMatchObject({ fromFork: true });
+});
+
+test('there is one comment of ours, edited in place, and a status that fits', async () => {
+  const { path, head, number, repository } = await withPullRequest('comments');
+  const comments = () => gitea.admin.api('GET', `/repos/${path}/issues/${number}/comments`);
+  for (const text of ['one', 'two', `pasted ${MARKER}`]) await reader.comment(path, number, text);
+  await repository.ensureComment(number, MARKER, 'first plan');
+  const [, , , ours] = await comments();
+  const longest = 'é'.repeat(forge.commentLimit);
+  await repository.ensureComment(number, MARKER, longest);
+  expect((await comments()).slice(2)).toMatchObject([
+    { body: `pasted ${MARKER}` },
+    { id: ours.id, body: `${longest}\n\n${MARKER}`, user: { login: 'deployer' } },
+  ]);
+
+  const url = 'https://example.com/run';
+  await repository.setStatus(head, { context: 'plan', state: 'failure', description: 'x'.repeat(500), url });
+  expect(await gitea.admin.api('GET', `/repos/${path}/statuses/${head}`)).toMatchObject([
+    { context: 'plan', status: 'failure', description: `${'x'.repeat(139)}…`, target_url: url },
+  ]);
+});
+
+test('write access and teams are read from Gitea', async () => {
+  const { path, repository } = await newRepository('people');
+  const writer = await gitea.createUser('writer');
+  await gitea.addCollaborator(path, 'writer', 'write');
+  const users = ['admin', 'writer', 'reader', 'no-such-user'];
+  expect(await Promise.all(users.map((user) => repository.canWrite(user)))).toEqual([true, true, false, false]);
+  await expect((await connectAs(writer)).repository(path).canWrite('reader')).rejects.toThrow('will not say');
+
+  for (const [name, member] of [['alpha', 'reader'], ['bots', 'deployer'], ['Platform', 'writer']]) {
+    const team = await gitea.admin.api('POST', '/orgs/acme/teams', { name, permission: 'read', units: ['repo.code'] });
+    await gitea.admin.api('PUT', `/teams/${team.id}/members/${member}`);
+  }
+  expect(await repository.isInTeam('writer', 'acme/platform')).toBe(true);
+  expect(await repository.isInTeam('reader', 'acme/platform')).toBe(false);
+  expect(await repository.isInTeam('writer', 'acme/no-such-team')).toBe(false);
+});
+
+test('real webhooks are authentic and say where to look', async () => {
+  const { path, name: repository, clone, first } = await newRepository('hooks');
+  const push = (ref: string) => eventAfter('push', () => clone.push(`HEAD:${ref}`), ref);
+  expect(await push('refs/heads/release')).toEqual({ type: 'push', repository, ref: 'refs/heads/release', commit: first });
+  await clone.git('tag', '-a', 'v1', '-m', 'annotated');
+  const tagged = await eventAfter('push', () => clone.push('v1'), 'refs/tags/v1');
+  expect(tagged).toEqual({ type: 'push', repository, ref: 'refs/tags/v1', commit: first });
+
+  await clone.commit({ a: '1' });
+  await push('refs/heads/feature');
+  const changed = { type: 'pull-request', repository, number: 1 };
+  const pullEvent = (action: string, change: () => Promise<unknown>) =>
+    eventAfter('pull_request', change, `"action":"${action}"`);
+  const edit = (fields: object) => () => gitea.admin.api('PATCH', `/repos/${path}/pulls/1`, fields);
+  expect(await pullEvent('opened', () => gitea.admin.openPullRequest(path, 'feature'))).toEqual(changed);
+  await clone.commit({ a: '2' });
+  expect(await pullEvent('synchronized', () => clone.push('HEAD:feature'))).toEqual(changed);
+  expect(await pullEvent('edited', edit({ title: 'renamed' }))).toMatchObject({ type: 'ignored' });
+  expect(await pullEvent('edited', edit({ base: 'release' }))).toEqual(changed);
+  expect(await pullEvent('closed', edit({ state: 'closed' }))).toEqual(changed);
+  expect(await pullEvent('reopened', edit({ state: 'open' }))).toEqual(changed);
+
+  const commented = await eventAfter('issue_comment', () => reader.comment(path, 1, '/brickwright plan'));
+  const [{ id, created_at }] = await reader.api('GET', `/repos/${path}/issues/1/comments`);
+  const comment = { id: `${id}`, author: 'reader', body: '/brickwright plan', createdAt: Date.parse(created_at) };
+  expect(commented).toEqual({ type: 'comment', repository, number: 1, comment });
+  const amend = () => reader.api('PATCH', `/repos/${path}/issues/comments/${id}`, { body: '/brickwright approve' });
+  expect(await eventAfter('issue_comment', amend)).toMatchObject({ type: 'ignored' });
+  expect(await pullEvent('closed', () => gitea.admin.merge(path, 1))).toEqual(changed);
+});
