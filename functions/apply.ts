@@ -1,5 +1,5 @@
 import { connectWorkspaces } from './adapters/aws/connect-workspaces.ts';
-import { type Connect, onLambda } from './adapters/aws/instance.ts';
+import { type Connect, type Instance, onLambda } from './adapters/aws/instance.ts';
 import { type QueueHandler, queueHandler } from './adapters/aws/queue-events.ts';
 import { handleChange } from './core/engine/apply/advance.ts';
 import type { Services, WorkspaceAccess } from './core/ports.ts';
@@ -8,4 +8,6 @@ import type { Services, WorkspaceAccess } from './core/ports.ts';
 export const createHandler = (connect: Connect<Services & WorkspaceAccess>): QueueHandler =>
   queueHandler(connect, (services, { bodies: [body] }) => handleChange(services, body));
 
-export const handler = createHandler(onLambda(connectWorkspaces));
+export const start = (instance: Instance): QueueHandler => createHandler(connectWorkspaces(instance));
+
+export const handler = onLambda(start);

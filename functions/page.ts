@@ -1,4 +1,4 @@
-import { type Connect, connectServices, onLambda } from './adapters/aws/instance.ts';
+import { type Connect, connectServices, type Instance, onLambda } from './adapters/aws/instance.ts';
 import { respond, type UrlHandler, urlHandler } from './adapters/aws/url-events.ts';
 import { servePage } from './core/engine/page/serve.ts';
 import type { Services } from './core/ports.ts';
@@ -9,4 +9,6 @@ export const createHandler = (connect: Connect<Services>): UrlHandler =>
     return respond(status, 'text/html', html);
   });
 
-export const handler = createHandler(onLambda(connectServices));
+export const start = (instance: Instance): UrlHandler => createHandler(connectServices(instance));
+
+export const handler = onLambda(start);

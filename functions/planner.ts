@@ -1,5 +1,5 @@
 import { connectWorkspaces } from './adapters/aws/connect-workspaces.ts';
-import { type Connect, onLambda } from './adapters/aws/instance.ts';
+import { type Connect, type Instance, onLambda } from './adapters/aws/instance.ts';
 import { type QueueHandler, queueHandler } from './adapters/aws/queue-events.ts';
 import { handleWakeUps } from './core/engine/plan/reconcile.ts';
 import { handlePreview } from './core/engine/preview/handle.ts';
@@ -10,4 +10,6 @@ export const createHandler = (connect: Connect<Services & WorkspaceAccess>): Que
     queue === 'preview' ? handlePreview(services, bodies[0]) : handleWakeUps(services, bodies),
   );
 
-export const handler = createHandler(onLambda(connectWorkspaces));
+export const start = (instance: Instance): QueueHandler => createHandler(connectWorkspaces(instance));
+
+export const handler = onLambda(start);

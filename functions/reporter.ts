@@ -1,5 +1,5 @@
 import { connectReporting } from './adapters/aws/connect-forges.ts';
-import { type Connect, onLambda } from './adapters/aws/instance.ts';
+import { type Connect, type Instance, onLambda } from './adapters/aws/instance.ts';
 import { type QueueHandler, queueHandler } from './adapters/aws/queue-events.ts';
 import { handleReports } from './core/engine/report/handle.ts';
 import type { Alerting, ForgeAccess, PageAddress, Services } from './core/ports.ts';
@@ -7,4 +7,6 @@ import type { Alerting, ForgeAccess, PageAddress, Services } from './core/ports.
 export const createHandler = (connect: Connect<Services & ForgeAccess & Alerting & PageAddress>): QueueHandler =>
   queueHandler(connect, (services, { bodies }) => handleReports(services, bodies));
 
-export const handler = createHandler(onLambda(connectReporting));
+export const start = (instance: Instance): QueueHandler => createHandler(connectReporting(instance));
+
+export const handler = onLambda(start);

@@ -1,5 +1,5 @@
 import { connectForges } from './adapters/aws/connect-forges.ts';
-import { type Connect, onLambda } from './adapters/aws/instance.ts';
+import { type Connect, type Instance, onLambda } from './adapters/aws/instance.ts';
 import { type QueueHandler, queueHandler } from './adapters/aws/queue-events.ts';
 import { handleRequest } from './core/engine/requests/handle.ts';
 import type { ForgeAccess, Services } from './core/ports.ts';
@@ -7,4 +7,6 @@ import type { ForgeAccess, Services } from './core/ports.ts';
 export const createHandler = (connect: Connect<Services & ForgeAccess>): QueueHandler =>
   queueHandler(connect, (services, { bodies: [body] }) => handleRequest(services, body));
 
-export const handler = createHandler(onLambda(connectForges));
+export const start = (instance: Instance): QueueHandler => createHandler(connectForges(instance));
+
+export const handler = onLambda(start);

@@ -1,5 +1,5 @@
 import { connectForges } from './adapters/aws/connect-forges.ts';
-import { type Connect, onLambda } from './adapters/aws/instance.ts';
+import { type Connect, type Instance, onLambda } from './adapters/aws/instance.ts';
 import { bodyOf, respond, type UrlHandler, urlHandler } from './adapters/aws/url-events.ts';
 import { SECOND } from './core/clock.ts';
 import { receiveWebhook } from './core/engine/ingest/webhook.ts';
@@ -18,4 +18,6 @@ export const createHandler = (
     return respond(status, 'text/plain', `${message}\n`);
   });
 
-export const handler = createHandler(onLambda(connectForges));
+export const start = (instance: Instance): UrlHandler => createHandler(connectForges(instance));
+
+export const handler = onLambda(start);

@@ -39,7 +39,7 @@ export function workspaceFromEnvironment(env: Environment): WorkspaceTransport {
   return connectWorkspace({ host, credentials: credentialsIn(env) });
 }
 
-function credentialsIn(env: Environment): WorkspaceCredentials {
+export function credentialsIn(env: Environment): WorkspaceCredentials {
   const isSet = (variable: string): boolean => Boolean(env[variable]?.trim());
   const method =
     METHODS.find(({ required }) => Object.values(required).every(isSet)) ??

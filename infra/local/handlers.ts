@@ -1,20 +1,24 @@
-import { createHandler as apply } from '../../functions/apply.ts';
-import { createHandler as page } from '../../functions/page.ts';
-import { createHandler as planner } from '../../functions/planner.ts';
-import { createHandler as reporter } from '../../functions/reporter.ts';
-import { createHandler as requests } from '../../functions/requests.ts';
-import { createHandler as sweeper } from '../../functions/sweeper.ts';
-import { createHandler as webhook } from '../../functions/webhook.ts';
+import * as apply from '../../functions/apply.ts';
+import * as page from '../../functions/page.ts';
+import * as planner from '../../functions/planner.ts';
+import * as reporter from '../../functions/reporter.ts';
+import * as requests from '../../functions/requests.ts';
+import * as sweeper from '../../functions/sweeper.ts';
+import * as webhook from '../../functions/webhook.ts';
 import type { FunctionName } from '../aws/wiring.ts';
+import type { Programs } from './aws/lambda.ts';
 
-/** Each function's `createHandler`. */
+/** Each function's code. */
+export const PROGRAMS = { webhook, requests, planner, apply, files: apply, reporter, sweeper, page } satisfies Programs;
+
+/** Each function's `createHandler`, for running it on services other than AWS's. */
 export const HANDLERS = {
-  webhook,
-  requests,
-  planner,
-  apply,
-  files: apply,
-  reporter,
-  sweeper,
-  page,
+  webhook: webhook.createHandler,
+  requests: requests.createHandler,
+  planner: planner.createHandler,
+  apply: apply.createHandler,
+  files: apply.createHandler,
+  reporter: reporter.createHandler,
+  sweeper: sweeper.createHandler,
+  page: page.createHandler,
 } as const satisfies Record<FunctionName, unknown>;

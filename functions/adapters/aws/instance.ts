@@ -9,6 +9,7 @@ import { Settings } from '../../core/settings/schema.ts';
 import { type AwsAccount, lazily } from './clients.ts';
 import { type Environment, PACKAGED_SETTINGS, queueUrlsFrom, required, VARIABLES } from './environment.ts';
 import { jsonLogger } from './logger.ts';
+import type { Handler } from './middy.ts';
 import { S3Store } from './s3-store.ts';
 import { AwsSecrets } from './secrets.ts';
 import { SqsQueue } from './sqs-queue.ts';
@@ -29,7 +30,7 @@ export interface Instance {
 export type Connector<Given> = (instance: Instance) => (context: Context) => Given;
 
 export const clock: Clock = { now: () => Date.now() };
-const random: Random = { fraction: Math.random, uuid: randomUUID };
+export const random: Random = { fraction: Math.random, uuid: randomUUID };
 
 export const secretsOf = ({ account }: Instance): Secrets => new AwsSecrets(clock, account);
 
@@ -51,11 +52,11 @@ export const connectServices: Connector<Services> = ({ env, settings, account, w
   });
 };
 
-/** Connects at the first invocation, so that importing a handler does nothing. */
-export function onLambda<Given>(connector: Connector<Given>): Connect<Given> {
-  const connect = lazily(() => {
+/** Starts at the first invocation, so that importing a handler does nothing. */
+export function onLambda<Event, Result>(start: (instance: Instance) => Handler<Event, Result>): Handler<Event, Result> {
+  const started = lazily(() => {
     const settings = readFileSync(join(required(process.env, 'LAMBDA_TASK_ROOT'), PACKAGED_SETTINGS), 'utf8');
-    return connector({
+    return start({
       env: process.env,
       settings: Settings.parse(parseJson(settings)),
       account: {},
@@ -64,5 +65,5 @@ export function onLambda<Given>(connector: Connector<Given>): Connect<Given> {
       writeLog: (line) => void process.stdout.write(`${line}\n`),
     });
   });
-  return (context) => connect()(context);
+  return async (event, context) => started()(event, context);
 }

@@ -44,7 +44,7 @@ const STEP_STATUSES = { done: 'done', wait: 'waiting', failed: 'failed' } as con
 const paragraphs = (groups: readonly (readonly string[])[]): string =>
   present(groups.map((lines) => lines.join('\n'))).join('\n\n');
 
-function diagnosticLines({ severity, summary, at, hint }: Diagnostic, style: TextStyle): string[] {
+export function diagnosticLines({ severity, summary, at, hint }: Diagnostic, style: TextStyle): string[] {
   const place = at ? `${printable(formatLocation(at))}: ` : '';
   return present([
     `${place}${paint(style, severity === 'error' ? 'red' : 'yellow', severity)}: ${printable(summary)}`,

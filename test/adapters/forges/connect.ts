@@ -14,7 +14,12 @@ export function connectForge({
   clock = { now: () => 0 },
 }) {
   const secrets = { read: async () => JSON.stringify({ webhookSecret: WEBHOOK_SECRET, ...secret }) };
-  return forgeAccess({ settings: { forges: { [name]: { type, url, secret: '/forge' } } }, secrets, fetch, clock }).forge(name);
+  return forgeAccess({
+    settings: { forges: { [name]: { type, url, secret: '/forge' } } },
+    secrets,
+    fetch,
+    clock,
+  }).forge(name);
 }
 
 export async function collect<T>(items: AsyncIterable<T>) {

@@ -1,0 +1,113 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
+import { type AwsAccount, clientConfig, errorCodeOf } from '../../functions/adapters/aws/clients.ts';
+import { type Environment, queueUrlsFrom } from '../../functions/adapters/aws/environment.ts';
+import { clock, random } from '../../functions/adapters/aws/instance.ts';
+import { S3Store } from '../../functions/adapters/aws/s3-store.ts';
+import { type QueueUrls, SqsQueue } from '../../functions/adapters/aws/sqs-queue.ts';
+import { messageOf, Refusal } from '../../functions/core/errors.ts';
+import type { Services } from '../../functions/core/ports.ts';
+import { parseSettings } from '../../functions/core/settings/load.ts';
+import { AwsSettings } from '../../functions/core/settings/schema.ts';
+import { outputs } from '../aws/cloudformation.ts';
+import { LOCAL, LOCAL_STACK_VARIABLE, localAccount, silenceSdkWarning } from '../local/account.ts';
+
+const SETTINGS_FILE = 'brickwright.yml';
+
+export interface StackChoice {
+  /** The CloudFormation stack. By default, `aws.stack` in the brickwright.yml of the current folder. */
+  readonly stack?: string;
+  readonly region?: string;
+  /** The address that `npm run dev` prints. */
+  readonly local?: string;
+}
+
+export interface StackConnection extends Pick<Services, 'store' | 'queue' | 'clock' | 'random'> {
+  /** Such as `the stack "brickwright" in eu-west-1`. */
+  readonly description: string;
+  readonly isLocal: boolean;
+  /** For clients of other AWS services. */
+  readonly account: AwsAccount;
+  readonly bucket: string;
+  readonly queueUrls: QueueUrls;
+  readonly webhookUrl: string;
+  readonly pageUrl: string;
+}
+
+interface Whereabouts extends Pick<StackConnection, 'description' | 'isLocal' | 'account'> {
+  readonly stack: string;
+}
+
+/** An installed stack or a local one, found by its CloudFormation outputs. A flag outranks the environment. */
+export async function connectToStack(choice: StackChoice, env: Environment = process.env): Promise<StackConnection> {
+  silenceSdkWarning();
+  const local = choice.local ?? (choice.stack || choice.region ? undefined : env[LOCAL_STACK_VARIABLE]);
+  const where = local ? onThisMachine(local) : await onAws(choice);
+  const { description, isLocal, account } = where;
+  const found = await outputsOf(where);
+  const output = (key: string): string => {
+    const value = found.get(key);
+    if (value) return value;
+    throw new Refusal(
+      `${description} has no output ${key}`,
+      'If it is a Brickwright stack, run "npm run deploy" again.',
+    );
+  };
+  const bucket = output(outputs.bucket);
+  const queueUrls = queueUrlsFrom((queue) => output(outputs.queueUrl(queue)));
+  return {
+    description,
+    isLocal,
+    account,
+    bucket,
+    queueUrls,
+    webhookUrl: output(outputs.url('webhook')),
+    pageUrl: output(outputs.url('page')),
+    store: new S3Store(bucket, account),
+    queue: new SqsQueue(queueUrls, account),
+    clock,
+    random,
+  };
+}
+
+function onThisMachine(address: string): Whereabouts {
+  const [endpoint] = /^http:\/\/127\.0\.0\.1:\d+(?=\/?$)/.exec(address.trim()) ?? [];
+  if (!endpoint) {
+    throw new Refusal(`"${address}" is not the address of a local stack`, 'Use the one that "npm run dev" prints.');
+  }
+  const description = `the local stack at ${endpoint}`;
+  return { stack: LOCAL.stack, description, isLocal: true, account: localAccount(endpoint) };
+}
+
+async function onAws(choice: StackChoice): Promise<Whereabouts> {
+  const needsFile = !(choice.stack && choice.region) && existsSync(SETTINGS_FILE);
+  const aws = (needsFile && parseSettings(readFileSync(SETTINGS_FILE), SETTINGS_FILE).aws) || AwsSettings.parse({});
+  const stack = choice.stack ?? aws.stack;
+  const region = choice.region ?? aws.region ?? (await regionOfProfile());
+  return { stack, description: `the stack "${stack}" in ${region}`, isLocal: false, account: { region } };
+}
+
+const regionOfProfile = (): Promise<string> =>
+  new CloudFormationClient().config.region().catch(() => {
+    throw new Refusal(
+      'no AWS region is set',
+      `Pass --region or set AWS_REGION. For the stack of "npm run dev", set ${LOCAL_STACK_VARIABLE} as it says.`,
+    );
+  });
+
+async function outputsOf(where: Whereabouts): Promise<Map<string | undefined, string | undefined>> {
+  const client = new CloudFormationClient(clientConfig(where.account));
+  try {
+    const { Stacks = [] } = await client.send(new DescribeStacksCommand({ StackName: where.stack }));
+    return new Map(Stacks[0]?.Outputs?.map(({ OutputKey, OutputValue }) => [OutputKey, OutputValue]));
+  } catch (error) {
+    throw new Refusal(`cannot find ${where.description}: ${messageOf(error)}`, hintFor(error, where));
+  }
+}
+
+function hintFor(error: unknown, { isLocal }: Whereabouts): string {
+  if (isLocal) return `Start it with "npm run dev", or unset ${LOCAL_STACK_VARIABLE} to use the installed stack.`;
+  if (errorCodeOf(error) === 'ValidationError')
+    return 'Check --stack and --region, or install it with "npm run deploy".';
+  return 'Check that you are signed in to AWS, with a profile that may call cloudformation:DescribeStacks.';
+}

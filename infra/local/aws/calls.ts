@@ -1,0 +1,71 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { jsonIn } from '../../../functions/adapters/http.ts';
+import { toText } from '../../../functions/core/bytes.ts';
+import { asObject, asText, isObject, type JsonObject } from '../../../functions/core/json.ts';
+import { localArn } from '../account.ts';
+
+export interface AwsRequest {
+  readonly method: string;
+  readonly url: string;
+  readonly headers: IncomingHttpHeaders;
+  /** Bytes, or the fields of a form or of JSON. */
+  readonly body: unknown;
+}
+
+/** A request in IAM's terms. */
+export interface AwsCall {
+  readonly accessKey: string;
+  readonly service: string;
+  /** Such as `s3:PutObject`. */
+  readonly action: string;
+  /** A further action that the caller must be allowed on the same resource. */
+  readonly alsoNeeds?: string;
+  readonly resource: string;
+  readonly fields: JsonObject;
+}
+
+const S3_ACTIONS: Readonly<Record<string, string>> = {
+  GET: 's3:GetObject',
+  HEAD: 's3:GetObject',
+  PUT: 's3:PutObject',
+  DELETE: 's3:DeleteObject',
+};
+
+export function callIn(request: AwsRequest): AwsCall {
+  const signature = /Credential=([^/]+)\/\d+\/[^/]+\/([^/]+)\//.exec(request.headers.authorization ?? '');
+  const [, accessKey = '', service = ''] = signature ?? [];
+  if (service === 's3') return { accessKey, service, fields: {}, ...s3Call(request) };
+
+  const { body, headers } = request;
+  const fields = body instanceof Uint8Array ? asObject(jsonIn(toText(body))) : isObject(body) ? body : {};
+  const operation = `${headers['x-amz-target'] ?? asText(fields.Action)}`.replace(/^.*\./, '');
+  // IAM has no separate actions for SQS's batches.
+  const action = `${service}:${service === 'sqs' ? operation.replace(/Batch$/, '') : operation}`;
+  return { accessKey, service, action, resource: resourceOf(service, fields), fields };
+}
+
+function s3Call({ method, url, headers }: AwsRequest): Pick<AwsCall, 'action' | 'alsoNeeds' | 'resource'> {
+  const [, bucket = '', key = ''] = /^\/([^/?]*)\/?([^?]*)/.exec(url) ?? [];
+  if (!key) return { action: method === 'GET' ? 's3:ListBucket' : `s3:${method}`, resource: `arn:aws:s3:::${bucket}` };
+  return {
+    action: S3_ACTIONS[method] ?? `s3:${method}`,
+    alsoNeeds: headers['if-match'] ? 's3:GetObject' : undefined,
+    resource: `arn:aws:s3:::${bucket}/${decodeURIComponent(key)}`,
+  };
+}
+
+function resourceOf(service: string, { QueueUrl, Name, SecretId, TopicArn }: JsonObject): string {
+  switch (service) {
+    case 'sqs':
+      return localArn('sqs', asText(QueueUrl).replace(/^.*\//, ''));
+    case 'ssm':
+      return localArn('ssm', `parameter${asText(Name)}`);
+    case 'secretsmanager':
+      // AWS ends the ARN of each secret with six characters of its own.
+      return asText(SecretId).startsWith('arn:') ? asText(SecretId) : localArn(service, `secret:${SecretId}-AbCdEf`);
+    case 'sns':
+      return asText(TopicArn);
+    default:
+      return '*';
+  }
+}

@@ -1,0 +1,74 @@
+import type { FunctionName } from '../../aws/wiring.ts';
+import { type AwsCall, type AwsRequest, callIn } from './calls.ts';
+import type { EmbeddedApp } from './embedded.ts';
+import type { Policy } from './policy.ts';
+import { type AwsAnswer, accessDenied, answerCall, type SmallServices } from './small-services.ts';
+import type { Usage } from './usage.ts';
+
+/** Whoever holds a function's role: a running copy of it, or Lambda as it polls for it. */
+export interface Caller {
+  readonly name: FunctionName;
+  readonly policy: Policy;
+  readonly isMetered: boolean;
+  /** False once it has been killed. */
+  startCall(): boolean;
+}
+
+interface Reply {
+  status(code: number): Reply;
+  type(contentType: string): Reply;
+  send(body: string): unknown;
+}
+
+const SECRET_STORES = ['ssm', 'secretsmanager'];
+const EMBEDDED = ['s3', 'sqs', ''];
+
+/** Stands before every AWS service, as IAM does. */
+export class Gateway {
+  /** By access key. */
+  readonly callers = new Map<string, Caller>();
+
+  constructor(
+    private readonly services: SmallServices,
+    private readonly usage: Usage,
+    private readonly onDenial: (name: FunctionName, denial: string) => void,
+  ) {}
+
+  attachTo(app: EmbeddedApp): void {
+    const metered = new WeakSet<object>();
+    app.addHook('preHandler', (request: AwsRequest, reply: Reply, proceed: () => void) => {
+      const call = callIn(request);
+      const caller = this.callers.get(call.accessKey);
+      const refusal = caller ? this.#refusalFor(caller, call) : refusalForOthers(call, request.headers.origin);
+      if (caller?.isMetered && !refusal) {
+        metered.add(request);
+        this.usage.addRequest(call.action);
+      }
+      const answer = refusal ?? (EMBEDDED.includes(call.service) ? undefined : answerCall(call, this.services));
+      if (answer) reply.status(answer.status).type(answer.type).send(answer.body);
+      else proceed();
+    });
+    app.addHook('onSend', (request: AwsRequest, _reply: unknown, body: unknown, proceed: () => void) => {
+      if (metered.has(request)) {
+        const answered = typeof body === 'string' || body instanceof Uint8Array ? Buffer.byteLength(body) : 0;
+        this.usage.awsBytes += Number(request.headers['content-length'] ?? 0) + answered;
+      }
+      proceed();
+    });
+  }
+
+  #refusalFor({ name, policy, startCall }: Caller, call: AwsCall): AwsAnswer | undefined {
+    if (!startCall()) return accessDenied(call, 'the invocation has been killed');
+    const lacking = [call.action, call.alsoNeeds].find((action) => action && !policy(action, call.resource));
+    if (!lacking) return undefined;
+    const denial = `the ${name} function's role does not allow ${lacking} on ${call.resource}`;
+    this.onDenial(name, denial);
+    return accessDenied(call, denial);
+  }
+}
+
+/** The stack may hold a real workspace's token, and a web page can reach loopback. */
+function refusalForOthers(call: AwsCall, origin: string | undefined): AwsAnswer | undefined {
+  if (origin) return accessDenied(call, 'the local stack takes no requests from a browser');
+  return SECRET_STORES.includes(call.service) ? accessDenied(call, 'only the functions can read secrets') : undefined;
+}

@@ -1,0 +1,21 @@
+import { ALL_QUEUE_NAMES } from '../../aws/wiring.ts';
+import type { EmbeddedAws, QueueContents } from './embedded.ts';
+
+/** When the queues next have work: 0 if they have some now, and `Infinity` if they are empty. */
+export async function nextWorkAt(aws: EmbeddedAws, abandoned: ReadonlySet<string>): Promise<number> {
+  let earliest = Number.POSITIVE_INFINITY;
+  // One after another and dead-letter queues last, so that a message that moves meanwhile is not missed.
+  for (const queue of ALL_QUEUE_NAMES) {
+    earliest = dueTimes(await aws.inspect(queue), abandoned).reduce((a, b) => Math.min(a, b), earliest);
+  }
+  return earliest;
+}
+
+function dueTimes({ ready, delayed, inflight }: QueueContents, abandoned: ReadonlySet<string>): number[] {
+  const blockedGroups = new Set(inflight.flatMap(({ message }) => message.messageGroupId ?? []));
+  return [
+    ...ready.filter(({ messageGroupId = '' }) => !blockedGroups.has(messageGroupId)).map(() => 0),
+    ...delayed.map(({ delayUntil = 0 }) => delayUntil),
+    ...inflight.map(({ receiptHandle, visibilityDeadline }) => (abandoned.has(receiptHandle) ? visibilityDeadline : 0)),
+  ];
+}

@@ -1,0 +1,122 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Environment } from '../../functions/adapters/aws/environment.ts';
+import { jsonIn } from '../../functions/adapters/http.ts';
+import { messageOf, Refusal } from '../../functions/core/errors.ts';
+import { asObject, asText } from '../../functions/core/json.ts';
+import { paint, type TextStyle } from '../../functions/core/render/terminal.ts';
+import { shortCommit } from '../../functions/core/render/words.ts';
+import { parseSettings } from '../../functions/core/settings/load.ts';
+import { splitRepo } from '../../functions/core/settings/rules.ts';
+import type { Settings } from '../../functions/core/settings/schema.ts';
+import { print, tell } from '../cli/output.ts';
+import { credentialsIn, workspaceFromEnvironment } from '../cli/workspace-from-env.ts';
+import { createEmulator } from '../emulator/emulator.ts';
+import { LOCAL_STACK_VARIABLE } from './account.ts';
+import { RunFollower } from './follow.ts';
+import type { RecordedStatus } from './forge/hosted-repository.ts';
+import type { RealWorkspace } from './settings.ts';
+import { type LocalStack, startLocalStack } from './stack.ts';
+
+const LOOK_EVERY_MS = 250;
+
+export interface DevOptions {
+  readonly settings?: string;
+  readonly port: string;
+  readonly parameter: readonly string[];
+  readonly slow?: boolean;
+  readonly verbose?: boolean;
+}
+
+/** Starts a stack, says how to use it, and tells of its runs until it is stopped. */
+export async function keepStackUp(options: DevOptions, env: Environment, stopping: AbortSignal): Promise<void> {
+  const style = { colour: process.stdout.isTTY && !env.NO_COLOR };
+  const stack = await startLocalStack({
+    // npm runs a script in the package's folder, wherever it was typed.
+    settings: options.settings ? settingsIn(resolve(env.INIT_CWD ?? '.', options.settings)) : undefined,
+    realWorkspace: realWorkspaceIn(env),
+    emulator: createEmulator({ clock: Date, slow: options.slow }),
+    parameters: Object.fromEntries(options.parameter.map(parameterIn)),
+    gitPort: portIn(options.port),
+    onLog(line) {
+      const { level, message, error, function: name } = asObject(jsonIn(line));
+      if (options.verbose) tell(line);
+      else if (level === 'error')
+        tell(paint(style, 'red', [name, message, error].map(asText).filter(Boolean).join(': ')));
+    },
+  });
+  try {
+    print(welcome(stack));
+    const statuses: RecordedStatus[] = [];
+    for (const forge of stack.forges.values()) forge.onStatus((status) => statuses.push(status));
+    const follower = new RunFollower(stack.store, style);
+    while (!stopping.aborted) {
+      // Taken first, so that a status is never shown before the run that it reports on.
+      const settled = statuses.splice(0).filter(({ state }) => state !== 'pending');
+      for (const line of [...(await follower.news()), ...settled.map((each) => statusLine(each, style))]) print(line);
+      await sleep(LOOK_EVERY_MS);
+    }
+  } finally {
+    await stack.close();
+  }
+}
+
+function settingsIn(file: string): Settings {
+  try {
+    return parseSettings(readFileSync(file), file);
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    throw new Refusal(
+      `cannot read the settings: ${messageOf(error)}`,
+      'Pass --settings the path of a brickwright.yml.',
+    );
+  }
+}
+
+const realWorkspaceIn = (env: Environment): RealWorkspace | undefined =>
+  env.DATABRICKS_HOST?.trim()
+    ? { host: workspaceFromEnvironment(env).host, credentials: credentialsIn(env) }
+    : undefined;
+
+function parameterIn(text: string): [string, string] {
+  const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (name) return [name, value];
+  throw new Refusal('--parameter needs a name and a value', 'Write it like --parameter /team/key=value.');
+}
+
+function portIn(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw new Refusal(`"${text}" is not a port number`, 'Pass --port with a free port, or 0 to have one picked.');
+}
+
+function welcome({ settings, forges, workspaces, endpoint }: LocalStack): string {
+  const pushes = settings.repositories.flatMap(({ repo, deploy }) => {
+    const { forge, path } = splitRepo(repo);
+    const url = forges.get(forge)?.gitUrl(path);
+    return deploy.map(({ branch, tag, target, workspace }) => {
+      const ref = branch === undefined ? `TAG  # a tag like ${tag}:` : `HEAD:refs/heads/${branch}  #`;
+      return `  git push ${url} ${ref} deploys ${target ?? 'the default target'} to "${workspace}"`;
+    });
+  });
+  const places = Object.entries(settings.workspaces).map(([name, { host }]) => {
+    const emulated = workspaces.get(name);
+    return `Workspace "${name}" is ${emulated ? `emulated at ${emulated.url}` : `the REAL one at ${host}`}`;
+  });
+  return [
+    'Brickwright is running on this machine. In a git repository that holds a bundle:',
+    ...pushes,
+    '',
+    ...places,
+    `For "brickwright status" and the like: export ${LOCAL_STACK_VARIABLE}=${endpoint}`,
+    "Ctrl-C stops it, and the stack's state goes with it.",
+    '',
+  ].join('\n');
+}
+
+const statusLine = ({ commit, context, state, description, url }: RecordedStatus, style: TextStyle): string =>
+  paint(
+    style,
+    state === 'success' ? 'dim' : 'red',
+    `Status of ${shortCommit(commit)}, ${context}: ${state}: ${description}${url ? ` ${url}` : ''}`,
+  );

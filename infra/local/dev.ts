@@ -1,0 +1,26 @@
+import { Command } from 'commander';
+import { printError } from '../cli/output.ts';
+import { type DevOptions, keepStackUp } from './dev-session.ts';
+
+const stopping = new AbortController();
+// Not `once`: npm passes on a Ctrl-C that this process has already had, and a second one would cut the clean-up short.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stopping.abort());
+
+await new Command('npm run dev --')
+  .description('Keeps a local stack up, and deploys what is pushed to it.')
+  .option('--settings <file>', 'a settings file, in place of "main goes to the default target"')
+  .option('--port <number>', "the git remote's port; 0 picks a free one", '0')
+  .option(
+    '--parameter <name=value>',
+    'a value of Parameter Store (repeatable)',
+    (one, all: string[]) => [...all, one],
+    [],
+  )
+  .option('--slow', 'let emulated clusters and the like take time')
+  .option('--verbose', "show the functions' logs")
+  .action((options: DevOptions) => keepStackUp(options, process.env, stopping.signal))
+  .parseAsync()
+  .catch((error: unknown) => {
+    printError(error);
+    process.exitCode = 1;
+  });

@@ -1,0 +1,41 @@
+import { deploymentsIn, keys } from '../../functions/core/engine/keys.ts';
+import { DEPLOYMENT } from '../../functions/core/engine/records/deployment.ts';
+import { readValue } from '../../functions/core/engine/records/record.ts';
+import { viewRun } from '../../functions/core/engine/views/run.ts';
+import type { Store } from '../../functions/core/ports.ts';
+import { isActive } from '../../functions/core/render/runs.ts';
+import type { TextStyle } from '../../functions/core/render/text.ts';
+import { RunNarrator } from './narrator.ts';
+
+/** Tells what every deployment's runs have done since it last looked. */
+export class RunFollower {
+  /** For each deployment, the first run whose end is yet to be told. */
+  readonly #next = new Map<string, { readonly number: number; readonly narrator: RunNarrator }>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly style: TextStyle = {},
+  ) {}
+
+  async news(): Promise<string[]> {
+    const lines: string[] = [];
+    for (const deployment of deploymentsIn(await this.store.list('deployments/'))) {
+      lines.push(...(await this.#newsOf(deployment)));
+    }
+    return lines;
+  }
+
+  async #newsOf(deployment: string): Promise<string[]> {
+    const runs = (await readValue(this.store, DEPLOYMENT, keys.deployment(deployment)))?.runs ?? 0;
+    const lines: string[] = [];
+    let next = this.#next.get(deployment) ?? { number: 1, narrator: new RunNarrator(this.style) };
+    while (next.number <= runs) {
+      const run = await viewRun(this.store, deployment, next.number);
+      if (run) lines.push(...next.narrator.news(run));
+      if (!run || isActive(run)) break;
+      next = { number: next.number + 1, narrator: new RunNarrator(this.style) };
+    }
+    this.#next.set(deployment, next);
+    return lines;
+  }
+}

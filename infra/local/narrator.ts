@@ -1,0 +1,48 @@
+import { isActive, runName, trackedChanges } from '../../functions/core/render/runs.ts';
+import { paint } from '../../functions/core/render/terminal.ts';
+import {
+  diagnosticLines,
+  planAsText,
+  runHeadline,
+  stepAsText,
+  type TextStyle,
+} from '../../functions/core/render/text.ts';
+import type { RunView } from '../../functions/core/render/views.ts';
+import { shortCommit } from '../../functions/core/render/words.ts';
+
+/** Turns successive views of one run into lines, each thing told once. */
+export class RunNarrator {
+  readonly #told = new Set<string>();
+
+  constructor(private readonly style: TextStyle = {}) {}
+
+  news(run: RunView): string[] {
+    const { style } = this;
+    const opening = `${runName(run)} of ${run.deployment}, at ${shortCommit(run.commit)}, by ${run.startedBy}`;
+    const steps = trackedChanges(run).flatMap(({ change, progress }) =>
+      progress.steps.map((step) => ({ change, step })),
+    );
+    return [
+      ...this.#once('opening', () => ['', paint(style, 'bold', opening)]),
+      ...(run.plan ? [run.plan] : []).flatMap((plan) => this.#once('plan', () => [planAsText(plan, style)])),
+      ...steps
+        .sort((a, b) => a.step.at - b.step.at)
+        .flatMap(({ change, step }) =>
+          this.#once(`${change.offset} ${step.step} ${step.outcome}`, () => [stepAsText(change, step, style)]),
+        ),
+      ...(isActive(run) ? [] : this.#once('ending', () => endingOf(run, style))),
+    ];
+  }
+
+  #once(what: string, lines: () => string[]): string[] {
+    if (this.#told.has(what)) return [];
+    this.#told.add(what);
+    return lines();
+  }
+}
+
+const endingOf = (run: RunView, style: TextStyle): string[] => [
+  ...run.diagnostics.flatMap((diagnostic) => diagnosticLines(diagnostic, style)),
+  paint(style, run.status === 'succeeded' ? 'green' : 'red', runHeadline(run)),
+  ...(run.nextCommand ? [`Next: ${paint(style, 'cyan', run.nextCommand)}`] : []),
+];

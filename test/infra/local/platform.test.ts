@@ -1,0 +1,216 @@
+import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
+import { expect, onTestFinished, test } from 'vitest';
+import { connectReporting } from '../../../functions/adapters/aws/connect-forges.ts';
+import { connectServices, type Instance, secretsOf } from '../../../functions/adapters/aws/instance.ts';
+import { queueHandler, type Work } from '../../../functions/adapters/aws/queue-events.ts';
+import { bodyOf, respond, urlHandler } from '../../../functions/adapters/aws/url-events.ts';
+import { toBytes } from '../../../functions/core/bytes.ts';
+import { MINUTE } from '../../../functions/core/clock.ts';
+import type { Services } from '../../../functions/core/ports.ts';
+import { FUNCTION_NAMES, type FunctionName } from '../../../infra/aws/wiring.ts';
+import { connectToStack } from '../../../infra/cli/stack-connection.ts';
+import { localAccount } from '../../../infra/local/account.ts';
+import type { Programs } from '../../../infra/local/aws/lambda.ts';
+import { type PlatformOptions, startPlatform } from '../../../infra/local/aws/platform.ts';
+import { localSettings } from '../../../infra/local/settings.ts';
+import { Teardown } from '../../../infra/local/teardown.ts';
+import { skippingClock } from '../../support/skipping-clock.ts';
+
+type Start = Programs[FunctionName]['start'];
+
+const onQueue =
+  (handle: (services: Services, work: Work, instance: Instance) => Promise<unknown>): Start =>
+  (instance) =>
+    queueHandler(connectServices(instance), (services, work) => handle(services, work, instance));
+
+/** The platform with small programs of the test's own. The other functions only note their events. */
+async function platformWith(starts: Partial<Record<FunctionName, Start>>, options: Partial<PlatformOptions> = {}) {
+  const events: { name: FunctionName; event: object }[] = [];
+  const logs: Record<string, unknown>[] = [];
+  const noting =
+    (name: FunctionName): Start =>
+    () =>
+    async (event) =>
+      void events.push({ name, event });
+  const programs = Object.fromEntries(FUNCTION_NAMES.map((name) => [name, { start: starts[name] ?? noting(name) }]));
+  const teardown = new Teardown();
+  onTestFinished(() => teardown.close());
+  const platform = await startPlatform(
+    {
+      programs: programs as Programs,
+      settings: localSettings(),
+      secrets: new Map([
+        ['/brickwright/workspace', 'workspace-canary'],
+        ['/brickwright/forge', 'forge-canary'],
+      ]),
+      fetch: async () => new Response(),
+      skipTime: skippingClock(),
+      onLog: (line) => logs.push(JSON.parse(line)),
+      ...options,
+    },
+    teardown,
+  );
+  return { ...platform, events, logs };
+}
+
+const CHANGE = 'runs/w/b/t/1/changes/';
+
+test('work passes from function to function, through delays, and what it used is counted', async () => {
+  const platform = await platformWith({
+    apply: onQueue(async ({ store, queue }, { bodies: [step] }) => {
+      await store.put(`${CHANGE}${step}.json`, toBytes('x'.repeat(1000)));
+      if (step === '1') await queue.send('apply', [{ body: '2', delaySeconds: 200 }]);
+      else await queue.send('plan', [{ body: 'done', group: 'g' }]);
+    }),
+  });
+  await platform.queue.send('apply', [{ body: '1' }]);
+  await platform.idle(MINUTE);
+  expect(await platform.store.list(CHANGE)).toEqual([`${CHANGE}1.json`]);
+
+  await platform.idle();
+  expect(platform.events).toMatchObject([
+    { name: 'planner', event: { Records: [{ body: 'done', attributes: { MessageGroupId: 'g' } }] } },
+  ]);
+  expect(platform.usage).toMatchObject({ awsRequests: 4, invocations: 3, byFunction: { apply: { invocations: 2 } } });
+  expect(platform.usage.byAction).toEqual({ 's3:PutObject': 2, 'sqs:SendMessage': 2 });
+  expect(platform.usage.awsBytes).toBeGreaterThan(2000);
+});
+
+test('only the failing message of a batch comes back, until it reaches the sweeper as a dead letter', async () => {
+  const seen: string[] = [];
+  const platform = await platformWith({
+    apply: onQueue(async (_services, { bodies: [body] }) => {
+      seen.push(body);
+      if (body === 'poison') throw new Error('cannot digest it');
+    }),
+  });
+  await platform.queue.send('apply', [{ body: 'good' }, { body: 'poison' }]);
+  await platform.idle();
+
+  expect(seen.sort()).toEqual(['good', ...Array(5).fill('poison')]);
+  // Five visibility timeouts take twelve and a half minutes, in which the schedule comes round twice.
+  expect(platform.events).toMatchObject([
+    { name: 'sweeper', event: { source: 'aws.events' } },
+    { name: 'sweeper', event: { source: 'aws.events' } },
+    {
+      name: 'sweeper',
+      event: { Records: [{ body: 'poison', eventSourceARN: expect.stringMatching(/apply-dead-letters$/) }] },
+    },
+  ]);
+  expect(platform.logs).toContainEqual(
+    expect.objectContaining({ level: 'error', error: 'cannot digest it', receives: 5 }),
+  );
+});
+
+test('a queue is worked on by as many invocations at once as its event source allows, and no more', async () => {
+  const waiting: (() => void)[] = [];
+  let isOpen = false;
+  const platform = await platformWith({
+    planner: onQueue(async () => isOpen || new Promise<void>((release) => waiting.push(release))),
+  });
+  await platform.queue.send('preview', Array(8).fill({ body: 'x' }));
+  await expect.poll(() => waiting.length, { timeout: 60_000 }).toBeGreaterThanOrEqual(5);
+  // A sixth delivery would have come in the time of these round trips.
+  for (let trips = 0; trips < 10; trips++) await platform.store.has('anything');
+  expect(waiting).toHaveLength(5);
+  isOpen = true;
+  for (const release of waiting) release();
+  await platform.idle();
+  expect(platform.usage.byFunction.planner?.invocations).toBe(8);
+});
+
+test('a killed invocation makes no further call, and its message is delivered again', async () => {
+  const mishaps = [{ killAfterCalls: 1 }, 'fail', { killAfterCalls: 99 }] as const;
+  const fetched: string[] = [];
+  let attempts = 0;
+  const platform = await platformWith(
+    {
+      files: onQueue(async ({ store }, _work, { fetch }) => {
+        const attempt = attempts;
+        await store.put(`${CHANGE}${attempt}-before`, toBytes('x'));
+        await fetch(`https://workspace.test/${attempt}`).catch(() => {});
+        await store.put(`${CHANGE}${attempt}-after`, toBytes('x'));
+      }),
+    },
+    {
+      mishap: ({ name }) => (name === 'files' ? mishaps[attempts++] : undefined),
+      fetch: async (url) => new Response(`${fetched.push(`${url}`.slice(-1))}`),
+    },
+  );
+  await platform.queue.send('files', [{ body: 'x' }]);
+  await platform.idle();
+  const written = (await platform.store.list(CHANGE)).map((key) => key.slice(CHANGE.length));
+  expect(written).toEqual(['1-before', '3-after', '3-before', '4-after', '4-before']);
+  expect(fetched).toEqual(['3', '4']);
+});
+
+test("a call that a function's role does not allow is denied, and fails the stack even if it is caught", async () => {
+  const outcomes: unknown[] = [];
+  const platform = await platformWith({
+    reporter: onQueue(async ({ store, queue }, _work, instance) => {
+      const calls = [
+        () => store.get('state/w/b/t.json'),
+        () => store.put('desired/w/b/t.json', toBytes('x')),
+        () => queue.send('apply', [{ body: 'x' }]),
+        () => secretsOf(instance).read('/brickwright/workspace'),
+        () => secretsOf(instance).read('/brickwright/forge'),
+      ];
+      const results: unknown[] = [];
+      for (const call of calls) results.push(await call().catch(() => 'denied'));
+      outcomes.push(...results);
+    }),
+  });
+  await platform.queue.send('report', [{ body: 'x', group: 'g' }]);
+  await expect(platform.idle()).rejects.toThrow(
+    "the reporter function's role does not allow s3:GetObject on arn:aws:s3:::brickwright-local/state/w/b/t.json",
+  );
+  await expect
+    .poll(() => outcomes, { timeout: 60_000 })
+    .toEqual(['denied', 'denied', 'denied', 'denied', 'forge-canary']);
+  expect(platform.check).toThrow(/s3:PutObject.*\n.*sqs:SendMessage.*\n.*ssm:GetParameter/);
+  expect(await platform.store.list('')).toEqual([]);
+});
+
+test('a function URL hands over the bytes that were sent, and the reporter can alert and link to pages', async () => {
+  const platform = await platformWith({
+    webhook: (instance) =>
+      urlHandler('POST', connectServices(instance), async (_services, event) =>
+        respond(202, 'text/plain', `${event.headers['x-case']} ${Buffer.from(bodyOf(event)).toString('hex')}`),
+      ),
+    page: () => () => Promise.reject(new Error('cannot start')),
+    reporter: (instance) =>
+      queueHandler(connectReporting(instance), ({ alert, pageUrl }) =>
+        alert({ subject: 'Held:\né', text: `<${pageUrl}>` }),
+      ),
+  });
+  const post = (body: Uint8Array) => fetch(platform.webhookUrl, { method: 'POST', headers: { 'X-Case': 'a' }, body });
+  const answer = await post(Buffer.from([0xff, 0]));
+  expect([answer.status, await answer.text()]).toEqual([202, 'a ff00']);
+  expect((await post(Buffer.alloc(7_000_000))).status).toBe(413);
+  expect((await fetch(platform.pageUrl)).status).toBe(502);
+
+  await platform.queue.send('report', [{ body: 'x', group: 'g' }]);
+  await platform.idle();
+  expect(platform.alerts).toEqual([{ subject: 'Held: ?', text: `<${platform.pageUrl}>` }]);
+});
+
+test('the command finds a local stack by its outputs, and neither it nor a web page can read a secret', async () => {
+  const platform = await platformWith({});
+  const connection = await connectToStack({}, { BRICKWRIGHT_LOCAL: `${platform.endpoint}/` });
+  expect(connection).toMatchObject({ isLocal: true, webhookUrl: platform.webhookUrl, pageUrl: platform.pageUrl });
+  await platform.store.put('desired/a.json', toBytes('x'));
+  expect(await connection.store.list('')).toEqual(['desired/a.json']);
+  await connection.queue.send('requests', [{ body: 'rerun' }]);
+  await platform.idle();
+  expect(platform.events).toMatchObject([{ name: 'requests', event: { Records: [{ body: 'rerun' }] } }]);
+
+  const read = new SSMClient(localAccount(platform.endpoint)).send(
+    new GetParameterCommand({ Name: '/brickwright/workspace' }),
+  );
+  await expect(read).rejects.toThrow('only the functions can read secrets');
+  const fromPage = await fetch(`${platform.endpoint}/${connection.bucket}/desired/a.json`, {
+    headers: { origin: 'https://a.test' },
+  });
+  expect(fromPage.status).toBe(403);
+  await expect(connectToStack({ local: '4566' })).rejects.toThrow('not the address of a local stack');
+});
