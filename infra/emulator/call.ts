@@ -35,6 +35,7 @@ export interface Call {
 }
 
 /** Bytes are sent as they are, and nothing as `{}`. */
+// biome-ignore lint/suspicious/noConfusingVoidType: only `void` admits a function without a return value.
 export type Handler = (call: Call) => JsonObject | Uint8Array | void;
 
 /** Keys read `GET /api/2.0/things/{id}`. `{path*}` spans segments, and `2.x` is any minor version. */

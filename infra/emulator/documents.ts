@@ -1,4 +1,12 @@
-import { asObject, asText, type Json, type JsonObject, member } from '../../functions/core/json.ts';
+import {
+  asObject,
+  asText,
+  isObject,
+  type Json,
+  type JsonObject,
+  member,
+  parseJson,
+} from '../../functions/core/json.ts';
 
 export const valueAt = (doc: JsonObject, path: readonly string[]): Json | undefined =>
   path.reduce<Json | undefined>((value, key) => member(asObject(value), key), doc);
@@ -14,6 +22,19 @@ export const applyMask = (doc: JsonObject, sent: JsonObject, mask: string): Json
     .split(',')
     .map((field) => field.trim().split('.'))
     .reduce((result, path) => withValueAt(result, path, valueAt(sent, path)), doc);
+
+/** Some fields hold a JSON object as text. */
+export function objectIn(text: string): JsonObject | undefined {
+  try {
+    const value = parseJson(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export const ifSet = (value: Json | undefined, complete: (value: JsonObject) => JsonObject): JsonObject | undefined =>
+  isObject(value) ? complete(value) : undefined;
 
 export const sortedBy = (docs: readonly JsonObject[], field: string): JsonObject[] =>
   docs.toSorted((a, b) => {

@@ -1,4 +1,4 @@
-import type { Json } from '../../functions/core/json.ts';
+import type { Json, JsonObject } from '../../functions/core/json.ts';
 import type { Strings } from './call.ts';
 import { Random } from './random.ts';
 
@@ -17,6 +17,7 @@ export interface Failure {
   readonly status: number;
   readonly code?: string;
   readonly message?: string;
+  readonly details?: JsonObject[];
   /** In seconds. */
   readonly retryAfter?: number;
 }

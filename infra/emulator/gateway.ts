@@ -52,10 +52,22 @@ const jsonResponse = (status: number, body: Json, headers = {}): EmulatorRespons
   body: stringifyJson(body),
 });
 
-const errorResponse = ({ status, code, message = 'The request failed.', retryAfter }: Failure): EmulatorResponse =>
+const bytesResponse = (body: Uint8Array): EmulatorResponse => ({
+  status: 200,
+  headers: { 'content-type': 'application/octet-stream', 'content-length': `${body.length}` },
+  body,
+});
+
+const errorResponse = ({
+  status,
+  code,
+  message = 'The request failed.',
+  details,
+  retryAfter,
+}: Failure): EmulatorResponse =>
   jsonResponse(
     status,
-    { error_code: code, message },
+    { error_code: code, message, details },
     retryAfter === undefined ? {} : { 'retry-after': `${retryAfter}` },
   );
 
@@ -69,7 +81,7 @@ function answer(world: World, request: Parsed, knownUser?: string): EmulatorResp
     }
     const result = handler({ ...request, world, user, params, id: params[0] ?? '', body: asObject(body) });
     if (!(result instanceof Uint8Array)) return jsonResponse(200, result ?? {});
-    return { status: 200, headers: { 'content-type': 'application/octet-stream' }, body: result };
+    return bytesResponse(result);
   } catch (error) {
     if (error instanceof ApiError) return errorResponse(error);
     throw error;

@@ -16,7 +16,7 @@ const RECIPES = {
   alert: { path: '2.0/sql/alerts', idField: 'id', body: (name: string) => ({ alert: { display_name: name } }) },
   cluster: recipe('2.1/clusters/create', 'cluster_id', 'cluster_name', { spark_version: '15.4.x-scala2.12' }),
   cluster_policy: recipe('2.0/policies/clusters/create', 'policy_id', 'name'),
-  dashboard: recipe('2.0/lakeview/dashboards', 'dashboard_id', 'display_name'),
+  dashboard: recipe('2.0/preview/sql/dashboards', 'id', 'name'),
   instance_pool: recipe('2.0/instance-pools/create', 'instance_pool_id', 'instance_pool_name', {
     node_type_id: 'i3.xlarge',
   }),

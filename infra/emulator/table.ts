@@ -1,5 +1,5 @@
 import { asText, type JsonObject } from '../../functions/core/json.ts';
-import { type ApiError, notFound } from './api-error.ts';
+import { type ApiError, alreadyExists, notFound } from './api-error.ts';
 
 /** One sort of object in the workspace. */
 export interface Entity {
@@ -12,6 +12,7 @@ export interface Entity {
   /** False for what is trashed or on its way out, but can still be read. */
   readonly isLive?: (row: Row) => boolean;
   readonly missing?: (id: string) => ApiError;
+  readonly taken?: (id: string) => ApiError;
 }
 
 export interface Row {
@@ -67,6 +68,21 @@ export class Table {
     const row = { id: this.keyOf(id), creator, doc, hidden };
     this.rows.set(row.id, row);
     return row;
+  }
+
+  /** For objects whose id the caller chooses. */
+  addNew(id: string, creator: string, doc: JsonObject, hidden: JsonObject = {}): Row {
+    this.requireFree(id);
+    return this.add(id, creator, doc, hidden);
+  }
+
+  requireFree(id: string): void {
+    if (this.find(id)) throw this.entity.taken?.(id) ?? alreadyExists(`${this.entity.noun} '${id}' already exists.`);
+  }
+
+  /** The rows of a hierarchy whose ids start with `prefix`. */
+  under(prefix: string): Row[] {
+    return this.all().filter(({ id }) => id.startsWith(this.keyOf(prefix)));
   }
 
   /** Gives a row another id. Its permissions and grants go with it. */

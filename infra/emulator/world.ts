@@ -36,6 +36,7 @@ export class World {
   private readonly tables = new Map<Entity, Table>();
   private events: Event[] = [];
   private lastId = FIRST_ID;
+  private lastStamp = 0;
 
   constructor(readonly options: WorldOptions) {
     this.random = new Random(options.seed ?? 1);
@@ -51,8 +52,10 @@ export class World {
     return [...this.tables.values()];
   }
 
-  get timestamp(): string {
-    return new Date(this.now).toISOString();
+  /** Later than every earlier one, so that writes keep their order even while the clock stands still. */
+  nextTimestamp(): string {
+    this.lastStamp = Math.max(this.now, this.lastStamp + 1);
+    return new Date(this.lastStamp).toISOString();
   }
 
   /** Odd and above 2^53, so a client that reads it as a double gets it wrong. */
@@ -70,10 +73,15 @@ export class World {
     this.events.sort((a, b) => a.at - b.at);
   }
 
+  /** How long slow work takes in this workspace. */
+  duration(slowMs: number): number {
+    return this.options.slow ? slowMs : 0;
+  }
+
   /** Slow work on a row, which takes the place of any that was under way. */
   eventually(row: Row, slowMs: number, happen: () => void): void {
     this.interrupt(row);
-    this.after(this.options.slow ? slowMs : 0, happen, row);
+    this.after(this.duration(slowMs), happen, row);
   }
 
   transition(row: Row, during: JsonObject, slowMs: number, afterwards: JsonObject): void {

@@ -1,7 +1,7 @@
-import { asObject, asText, type JsonObject, parseJson } from '../../../functions/core/json.ts';
+import { asObject, asText, type JsonObject } from '../../../functions/core/json.ts';
 import { invalid } from '../api-error.ts';
 import { type Call, type Routes, required } from '../call.ts';
-import { valueAt, withValueAt } from '../documents.ts';
+import { objectIn, valueAt, withValueAt } from '../documents.ts';
 import { unlessEmpty } from '../paging.ts';
 import { change, type Entity } from '../table.ts';
 import type { World } from '../world.ts';
@@ -14,11 +14,9 @@ const MAP_ATTRIBUTE = /^(spark_conf|spark_env_vars|custom_tags)\.(.+)$/;
 const VIRTUAL_ATTRIBUTE = /^(cluster_type|dbus_per_hour)$|\.(\*|\d+)(\.|$)/;
 
 function rulesOf(policy: JsonObject | undefined): JsonObject {
-  try {
-    return asObject(parseJson(asText(policy?.definition) || '{}'));
-  } catch {
-    throw invalid('The policy definition is not valid JSON.');
-  }
+  const rules = objectIn(asText(policy?.definition) || '{}');
+  if (!rules) throw invalid('The policy definition is not a JSON object.');
+  return rules;
 }
 
 /** Fills in a policy's fixed values, and its defaults if the cluster asks for them. */

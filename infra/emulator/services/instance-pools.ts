@@ -29,6 +29,7 @@ function create(call: Call): JsonObject {
   const instance_pool_id = `0101-000000-pool-${world.random.hex(8)}`;
   world.table(INSTANCE_POOLS).add(instance_pool_id, user, {
     ...DEFAULTS,
+    enable_elastic_disk: true,
     ...body,
     instance_pool_id,
     state: 'ACTIVE',

@@ -1,6 +1,6 @@
-import { asObject, asObjects, asText, isObject, type Json, type JsonObject } from '../../../functions/core/json.ts';
+import { asObject, asObjects, asText, isObject, type JsonObject } from '../../../functions/core/json.ts';
 import { invalid } from '../api-error.ts';
-import { sortedBy } from '../documents.ts';
+import { ifSet, sortedBy } from '../documents.ts';
 import { unlessEmpty } from '../paging.ts';
 import type { World } from '../world.ts';
 import { completeClusterSpec } from './cluster-spec.ts';
@@ -8,9 +8,6 @@ import { completeClusterSpec } from './cluster-spec.ts';
 const MAX_TASKS = 1000;
 const MAX_TAGS = 25;
 const MAX_NAME_BYTES = 4096;
-
-const ifSet = (value: Json | undefined, complete: (value: JsonObject) => JsonObject): JsonObject | undefined =>
-  isObject(value) ? complete(value) : undefined;
 
 const unpaused = (schedule: JsonObject): JsonObject => ({ pause_status: 'UNPAUSED', ...schedule });
 

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
-import { asObject, member, parseJson } from '../../../functions/core/json.ts';
+import { member } from '../../../functions/core/json.ts';
 import { invalid } from '../api-error.ts';
+import { objectIn } from '../documents.ts';
 
 export interface Notebook {
   readonly path: string;
@@ -15,12 +16,8 @@ const SOURCES: Readonly<Record<string, { readonly language: string; readonly com
 };
 
 function isJupyter(bytes: Uint8Array): boolean {
-  try {
-    const { cells, metadata, nbformat } = asObject(parseJson(Buffer.from(bytes).toString()));
-    return cells !== undefined && metadata !== undefined && Number(nbformat) >= 4;
-  } catch {
-    return false;
-  }
+  const { cells, metadata, nbformat } = objectIn(Buffer.from(bytes).toString()) ?? {};
+  return cells !== undefined && metadata !== undefined && Number(nbformat) >= 4;
 }
 
 /** What an upload becomes if the server takes it for a notebook. */

@@ -1,12 +1,21 @@
 import { asText } from '../../../functions/core/json.ts';
 import type { Entity, Row } from '../table.ts';
 import type { World } from '../world.ts';
+import { ALERTS } from './alerts.ts';
+import { APPS } from './apps.ts';
 import { CLUSTER_POLICIES } from './cluster-policies.ts';
 import { CLUSTERS } from './clusters.ts';
+import { DASHBOARDS } from './dashboards.ts';
+import { DATABASE_INSTANCES } from './databases.ts';
+import { GENIE_SPACES } from './genie-spaces.ts';
 import { INSTANCE_POOLS } from './instance-pools.ts';
 import { JOBS } from './jobs.ts';
 import { EXPERIMENTS, MODELS } from './mlflow.ts';
 import { PIPELINES } from './pipelines.ts';
+import { PROJECTS } from './postgres-types.ts';
+import { SERVING_ENDPOINTS } from './serving-endpoints.ts';
+import { SEARCH_ENDPOINTS } from './vector-search.ts';
+import { WAREHOUSES } from './warehouses.ts';
 import { tree } from './workspace-tree.ts';
 
 type Finder = (world: World, id: string) => Row | undefined;
@@ -60,6 +69,17 @@ export const PERMISSION_TARGETS: Readonly<Record<string, PermissionTarget>> = {
     'registered-model',
     'CAN_READ CAN_EDIT CAN_MANAGE_STAGING_VERSIONS CAN_MANAGE_PRODUCTION_VERSIONS CAN_MANAGE',
     MODELS,
+  ),
+  'sql/warehouses': byId('warehouses', 'CAN_VIEW CAN_MONITOR CAN_USE CAN_MANAGE IS_OWNER', WAREHOUSES),
+  dashboards: byId('dashboard', 'CAN_READ CAN_RUN CAN_EDIT CAN_MANAGE', DASHBOARDS),
+  genie: byId('genie-space', 'CAN_READ CAN_VIEW CAN_RUN CAN_EDIT CAN_MANAGE', GENIE_SPACES),
+  alertsv2: byId('alertv2', 'CAN_READ CAN_RUN CAN_EDIT CAN_MANAGE', ALERTS),
+  apps: byId('apps', 'CAN_USE CAN_MANAGE', APPS),
+  'serving-endpoints': byInnerId('serving-endpoint', 'CAN_VIEW CAN_QUERY CAN_MANAGE', SERVING_ENDPOINTS),
+  'vector-search-endpoints': byInnerId('vector-search-endpoints', 'CAN_CREATE CAN_USE CAN_MANAGE', SEARCH_ENDPOINTS),
+  'database-instances': byId('database-instances', 'CAN_CREATE CAN_USE CAN_MANAGE', DATABASE_INSTANCES),
+  'database-projects': target('database-projects', 'CAN_CREATE CAN_USE CAN_MANAGE', (world, id) =>
+    world.table(PROJECTS.entity).find(`projects/${id}`),
   ),
   directories: inTree('directory'),
   notebooks: inTree('notebook'),

@@ -20,6 +20,7 @@ function directEntries(target: PermissionTarget, row: Row): JsonObject[] {
 function describe(path: string, target: PermissionTarget, row: Row, id: string): JsonObject {
   const direct = directEntries(target, row).map((entry) => ({
     ...pick(entry, ...PRINCIPAL_FIELDS),
+    display_name: entry.user_name ?? entry.service_principal_name,
     all_permissions: [{ permission_level: entry.permission_level, inherited: false }],
   }));
   const inherited = { permission_level: 'CAN_MANAGE', inherited: true, inherited_from_object: [`/${path}/`] };

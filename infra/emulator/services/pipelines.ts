@@ -1,5 +1,5 @@
 import { asObject, asObjects, asText, type JsonObject, omit, pick } from '../../../functions/core/json.ts';
-import { ApiError, alreadyExists, invalid, notFound } from '../api-error.ts';
+import { conflict, invalid, notFound } from '../api-error.ts';
 import { argument, type Call, type Routes } from '../call.ts';
 import { isLike } from '../documents.ts';
 import { page } from '../paging.ts';
@@ -32,7 +32,7 @@ function validate({ world, body }: Call, self?: Row): void {
   const name = asText(body.name);
   const takesName = name && name !== self?.doc.name && !body.allow_duplicate_names;
   if (takesName && world.table(PIPELINES).named(name)) {
-    throw alreadyExists(`The pipeline name '${name}' is already used by another pipeline.`, 409, 'RESOURCE_CONFLICT');
+    throw conflict(`The pipeline name '${name}' is already used by another pipeline.`);
   }
 }
 
@@ -69,7 +69,7 @@ function edit(call: Call): void {
   const pipeline = pipelineOf(call);
   const expected = call.body.expected_last_modified;
   if (expected && expected !== pipeline.doc.last_modified) {
-    throw new ApiError(409, 'RESOURCE_CONFLICT', 'The pipeline has been modified since it was read.');
+    throw conflict('The pipeline has been modified since it was read.');
   }
   validate(call, pipeline);
   change(pipeline, settingsFrom(call, pipeline.id, pipeline.doc));

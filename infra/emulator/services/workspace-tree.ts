@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { asText, type JsonObject } from '../../../functions/core/json.ts';
 import { alreadyExists, invalid, notFound } from '../api-error.ts';
+import type { Call } from '../call.ts';
 import type { Entity, Row, Table } from '../table.ts';
 import { DEFAULT_USER, type World } from '../world.ts';
 
@@ -62,6 +63,9 @@ export function requireFolder(world: World, path: string): void {
   if (!isFolder(tree(world).find(path))) throw notFound(`The parent folder (${path}) does not exist.`);
 }
 
+/** The folder that a dashboard or the like is asked into, which is the caller's home by default. */
+export const parentFolder = ({ body, user }: Call): string => treePath(asText(body.parent_path) || `/Users/${user}`);
+
 export const encodeContent = (bytes: Uint8Array): JsonObject => ({ content: Buffer.from(bytes).toString('latin1') });
 
 export const contentOf = (node: Row): Buffer => Buffer.from(asText(node.hidden.content), 'latin1');
@@ -73,8 +77,8 @@ export function storedFiles(world: World): Map<string, StoredFile> {
       if (type !== 'FILE' && type !== 'NOTEBOOK') return [];
       const bytes = contentOf(node);
       // Not enumerable, so that a file compares equal to `{ type, content }`.
-      const file = Object.defineProperty({ type, content: bytes.toString(), bytes }, 'bytes', { enumerable: false });
-      return [[`${prefix}${node.id}`, file]];
+      const file: StoredFile = { type, content: bytes.toString(), bytes };
+      return [[`${prefix}${node.id}`, Object.defineProperty(file, 'bytes', { enumerable: false })]];
     });
   return new Map([...filesIn(world.table(NODES), '/Workspace'), ...filesIn(world.table(VOLUME_NODES), '')]);
 }

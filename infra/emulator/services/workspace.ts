@@ -4,6 +4,7 @@ import { ApiError, alreadyExists, invalid } from '../api-error.ts';
 import { argument, type Call, flag, type Routes, required } from '../call.ts';
 import { unlessEmpty } from '../paging.ts';
 import type { Row } from '../table.ts';
+import { trashDashboard } from './dashboards.ts';
 import { detectNotebook, type Notebook } from './notebooks.ts';
 import {
   children,
@@ -99,7 +100,10 @@ function remove(call: Call): void {
   if (inside.length > 0 && !flag(call, 'recursive')) {
     throw new ApiError(400, 'DIRECTORY_NOT_EMPTY', `Folder (${node.id}) is not empty.`);
   }
-  for (const { id } of [...inside, node]) nodes.remove(id);
+  for (const { id, doc } of [...inside, node]) {
+    if (doc.object_type === 'DASHBOARD') trashDashboard(call.world, asText(doc.resource_id));
+    else nodes.remove(id);
+  }
 }
 
 function list(call: Call): JsonObject {
