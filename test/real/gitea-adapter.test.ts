@@ -9,7 +9,8 @@ import { gitBlobId, toBytes, toText } from '../../functions/core/bytes.ts';
 import { Refusal } from '../../functions/core/errors.ts';
 import type { Delivery, Forge } from '../../functions/core/forge.ts';
 import { collect, connectForge, WEBHOOK_SECRET } from '../adapters/forges/connect.ts';
-import { eventually, type Gitea, startGitea } from './support/gitea.ts';
+import { type Gitea, startGitea } from './support/gitea.ts';
+import { eventually } from './support/servers.ts';
 
 const MARKER = '<!-- brickwright -->';
 const UNKNOWN_COMMIT = 'a'.repeat(40);
@@ -69,7 +70,9 @@ async function eventAfter(kind: string, change: () => Promise<unknown>, containi
   await change();
   const isIt = ({ headers, body }: Delivery) =>
     headers['x-gitea-event'] === kind && toText(body).replace(/\s/g, '').includes(containing);
-  const delivery = await eventually(() => deliveries.slice(start).find(isIt) ?? Promise.reject(new Error(`no ${kind}`)));
+  const delivery = await eventually(
+    () => deliveries.slice(start).find(isIt) ?? Promise.reject(new Error(`no ${kind}`)),
+  );
   expect(forge.isAuthentic(delivery)).toBe(true);
   expect(forge.isAuthentic({ ...delivery, body: Buffer.concat([delivery.body, toBytes(' ')]) })).toBe(false);
   return forge.parse(delivery);
@@ -106,7 +109,9 @@ test('a renamed repository keeps its id and can still be written to', async () =
   await gitea.admin.api('PATCH', `/repos/${path}`, { name: 'new-name' });
   expect(await repository.describe()).toMatchObject({ id: name.id, path: 'acme/new-name' });
   await repository.setStatus(first, { context: 'deploy', state: 'success', description: 'moved' });
-  expect(await gitea.admin.api('GET', `/repos/acme/new-name/statuses/${first}`)).toMatchObject([{ description: 'moved' }]);
+  expect(await gitea.admin.api('GET', `/repos/acme/new-name/statuses/${first}`)).toMatchObject([
+    { description: 'moved' },
+  ]);
 });
 
 test('the tree, the blobs and the archive agree with git', async () => {
@@ -114,7 +119,12 @@ test('the tree, the blobs and the archive agree with git', async () => {
   await writeFile(join(clone.directory, 'run.sh'), 'true');
   await chmod(join(clone.directory, 'run.sh'), 0o755);
   await symlink('run.sh', join(clone.directory, 'link'));
-  const files = { 'a/b/naïve "file".py': 'print(1)', 'a/empty': '', 'a/raw': Buffer.from([0, 255]), big: 'x'.repeat(2000) };
+  const files = {
+    'a/b/naïve "file".py': 'print(1)',
+    'a/empty': '',
+    'a/raw': Buffer.from([0, 255]),
+    big: 'x'.repeat(2000),
+  };
   await clone.commit(files);
   await clone.git('update-index', '--add', '--cacheinfo', `160000,${UNKNOWN_COMMIT},vendor`);
   await clone.git('commit', '-m', 'Add a submodule');
@@ -217,7 +227,11 @@ test('write access and teams are read from Gitea', async () => {
   expect(await Promise.all(users.map((user) => repository.canWrite(user)))).toEqual([true, true, false, false]);
   await expect((await connectAs(writer)).repository(path).canWrite('reader')).rejects.toThrow('will not say');
 
-  for (const [name, member] of [['alpha', 'reader'], ['bots', 'deployer'], ['Platform', 'writer']]) {
+  for (const [name, member] of [
+    ['alpha', 'reader'],
+    ['bots', 'deployer'],
+    ['Platform', 'writer'],
+  ]) {
     const team = await gitea.admin.api('POST', '/orgs/acme/teams', { name, permission: 'read', units: ['repo.code'] });
     await gitea.admin.api('PUT', `/teams/${team.id}/members/${member}`);
   }
@@ -229,7 +243,12 @@ test('write access and teams are read from Gitea', async () => {
 test('real webhooks are authentic and say where to look', async () => {
   const { path, name: repository, clone, first } = await newRepository('hooks');
   const push = (ref: string) => eventAfter('push', () => clone.push(`HEAD:${ref}`), ref);
-  expect(await push('refs/heads/release')).toEqual({ type: 'push', repository, ref: 'refs/heads/release', commit: first });
+  expect(await push('refs/heads/release')).toEqual({
+    type: 'push',
+    repository,
+    ref: 'refs/heads/release',
+    commit: first,
+  });
   await clone.git('tag', '-a', 'v1', '-m', 'annotated');
   const tagged = await eventAfter('push', () => clone.push('v1'), 'refs/tags/v1');
   expect(tagged).toEqual({ type: 'push', repository, ref: 'refs/tags/v1', commit: first });

@@ -1,12 +1,11 @@
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execFile } from 'node:child_process';
 import { chown, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { workTree } from '../../adapters/forges/work-tree.ts';
+import { eventually, freePort, startServer } from './servers.ts';
+import { tool } from './tools.ts';
 
 const PASSWORD = 'only-on-loopback';
 const NOBODY = 65534;
@@ -111,44 +110,13 @@ async function launch(home: string, settings: string[]) {
   await writeFile(config, lines.flat().join('\n'));
   if (isRoot) await chown(config, NOBODY, NOBODY);
 
-  const run = (...args: string[]) => promisify(execFile)('gitea', ['--config', config, ...args], options);
+  const gitea = await tool('gitea');
+  const run = (...args: string[]) => promisify(execFile)(gitea, ['--config', config, ...args], options);
   await run('migrate').catch((error) => {
-    if (!['ENOENT', 'EACCES'].includes(error.code)) throw error;
-    throw new Error(`no gitea on PATH that ${user} may run: get it with "micromamba install -c conda-forge gitea"`);
+    if (error.code !== 'EACCES') throw error;
+    throw new Error(`${user} may not run ${gitea}: set BRICKWRIGHT_TOOLS to a folder that anyone can read`);
   });
   const account = ['--username', 'admin', '--password', PASSWORD, '--email', 'admin@example.com'];
   await run('admin', 'user', 'create', '--admin', ...account, '--must-change-password=false');
-
-  const server = spawn('gitea', ['--config', config, 'web'], { ...options, stdio: 'ignore' });
-  const exited = once(server, 'exit');
-  async function stop() {
-    server.kill('SIGKILL');
-    await exited;
-  }
-  await eventually(async () => {
-    if (!(await fetch(`${url}/api/healthz`)).ok) throw new Error('Gitea is not healthy');
-  }).catch(async (error) => {
-    await stop();
-    throw error;
-  });
-  return { url, stop };
-}
-
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
-}
-
-/** Tries for up to a minute, as much of what Gitea does happens in the background. */
-export async function eventually<T>(attempt: () => T | Promise<T>): Promise<T> {
-  for (const giveUpAt = Date.now() + 60_000; ; await setTimeout(150)) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (Date.now() > giveUpAt) throw error;
-    }
-  }
+  return { url, stop: await startServer(gitea, ['--config', config, 'web'], `${url}/api/healthz`, options) };
 }
