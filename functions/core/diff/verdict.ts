@@ -85,6 +85,9 @@ function excuseDrift({ wanted, remote }: Values, place: Place): string | undefin
 /** A field left the bundle, and the workspace has already replaced our value with one of its own. */
 function isBackAtDefault({ earlier, wanted, remote }: Values, place: Place): boolean {
   if (!isAbsent(wanted) || !(fillerOf(remote, place) ?? ruleWith(place.rules, 'onDrift'))) return false;
+  // To stop spelling out the one default that there is must not cost a recreate.
+  const filler = fillerOf(remote, place);
+  if (filler && filler.filled !== true && remedy(place).action === 'recreate') return true;
   return !earlier.some((value) => same(value, remote, place) || isAlias(value, remote, place));
 }
 

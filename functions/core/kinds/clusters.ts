@@ -2,9 +2,9 @@ import { diffOf } from '../diff/three-way.ts';
 import type { FieldRule } from '../diff/types.ts';
 import { asObject, asObjects, asText, type JsonObject, omit, pick } from '../json.ts';
 import type { WorkspaceApi } from '../workspace/api.ts';
-import { hasCode, refusalIn } from '../workspace/errors.ts';
+import { refusalIn } from '../workspace/errors.ts';
 import { done, type Existing, failed, wait } from './kind.ts';
-import { created, nameFrom } from './shared/answers.ts';
+import { accepted, created, nameFrom } from './shared/answers.ts';
 import { touchesBesides } from './shared/changes.ts';
 import { CLUSTER_SPEC } from './shared/cluster-spec.ts';
 import { defineKind } from './shared/define.ts';
@@ -57,8 +57,9 @@ export const clusters = defineKind({
   async read(call) {
     const cluster = await get(call);
     return {
+      ...cluster,
       // While it autoscales, num_workers is only how many it has just now.
-      ...(cluster.autoscale ? omit(cluster, 'num_workers') : cluster),
+      ...(cluster.autoscale && { num_workers: call.config.autoscale ? call.config.num_workers : undefined }),
       ...pick(asObject(cluster.spec), 'apply_policy_default_values'),
       lifecycle: { started: isUp(cluster) },
     };
@@ -120,17 +121,6 @@ function computeOf({ api, id }: Existing, cluster: JsonObject): Compute {
     start: () => api.post(`${CLUSTERS}/start`, { cluster_id: id }),
     stop: () => api.post(`${CLUSTERS}/delete`, { cluster_id: id }),
   };
-}
-
-/** False if the cluster is in no state to take the request. */
-async function accepted(request: Promise<unknown>): Promise<boolean> {
-  try {
-    await request;
-    return true;
-  } catch (error) {
-    if (hasCode(error, 'INVALID_STATE')) return false;
-    throw error;
-  }
 }
 
 /** Compares only what the workspace never rewrites, so that a cluster of ours cannot be missed. */

@@ -21,6 +21,11 @@ export const grants = defineKind({
     return { securable_type, full_name, [ENTRIES]: held.map(normalise) };
   },
 
+  async explain({ config, remote }) {
+    const dropped = droppedFrom(asObjects(remote[ENTRIES]), config);
+    return dropped.length > 0 ? `revokes every privilege of ${dropped.join(', ')}` : undefined;
+  },
+
   create: (call) => grant(call, []),
   update: (call) => grant(call, asObjects(call.remote[ENTRIES])),
 });
@@ -38,19 +43,23 @@ function normalise({ principal, privileges }: JsonObject): JsonObject {
   return { principal, privileges: names.includes(ALL) ? [ALL] : names };
 }
 
+function droppedFrom(current: readonly JsonObject[], config: JsonObject): string[] {
+  const kept = new Set(asObjects(config[ENTRIES]).map(({ principal }) => principal));
+  const principals = current.map(({ principal }) => asText(principal));
+  return principals.filter((principal) => !kept.has(principal)).sort();
+}
+
 /** Removing ALL_PRIVILEGES takes away whatever the same change does not add. */
 async function grant({ api, config }: Subject, current: readonly JsonObject[]): Promise<Outcome> {
   const id = `${asText(config.securable_type)}/${asText(config.full_name)}`;
   const wanted = asObjects(config[ENTRIES]);
-  const kept = new Set(wanted.map(({ principal }) => principal));
-  const dropped = current.map(({ principal }) => asText(principal)).filter((principal) => !kept.has(principal));
   const changes = [
     ...wanted.map(({ principal, privileges }) => ({
       principal,
       add: privileges,
       remove: asList(privileges).includes(ALL) ? undefined : [ALL],
     })),
-    ...dropped.sort().map((principal) => ({ principal, remove: [ALL] })),
+    ...droppedFrom(current, config).map((principal) => ({ principal, remove: [ALL] })),
   ];
   if (changes.length > 0) await api.patch(pathOf(id), { changes });
   return done({ id });

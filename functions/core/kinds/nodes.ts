@@ -1,8 +1,8 @@
 import type { BundleResource } from '../bundle/types.ts';
 import { ENTRIES } from '../diff/paths.ts';
-import { asObject, asObjects, asText, type JsonObject, member, omit, pick } from '../json.ts';
+import { asObject, asObjects, asText, type JsonObject, omit, pick } from '../json.ts';
 import type { ResourceNode } from './kind.ts';
-import { PRINCIPAL_FIELDS } from './permissions.ts';
+import { PRINCIPAL_FIELDS, principalIn } from './permissions.ts';
 import { kindOf } from './registry.ts';
 
 const KEY = /^(resources\.([^.]+)\..+?)(?:\.(permissions|grants))?$/s;
@@ -55,7 +55,7 @@ export function parentKey(key: string): string | undefined {
 function scopeAcls(permissions: readonly JsonObject[], user: string): JsonObject[] {
   const levels = new Map<string, string>();
   for (const entry of [...permissions, { user_name: user, level: 'MANAGE' }]) {
-    const principal = asText(PRINCIPAL_FIELDS.map((field) => member(entry, field)).find(Boolean));
+    const principal = principalIn(entry);
     const [level, held] = [asText(entry.level), levels.get(principal)];
     if (held === undefined || SCOPE_LEVELS.indexOf(level) > SCOPE_LEVELS.indexOf(held)) levels.set(principal, level);
   }

@@ -22,12 +22,24 @@ export const permissions = defineKind({
     return { object_id: id, [ENTRIES]: direct };
   },
 
+  async explain({ config, remote }) {
+    const [from, to] = [ownerIn(remote), ownerIn(config)];
+    return from && to && from !== to ? `moves ownership from ${from} to ${to}` : undefined;
+  },
+
   create: replaceList,
   update: replaceList,
 });
 
 const pathOf = (objectId: string): string =>
   `/api/2.0/permissions${objectId.split('/').map(encodeURIComponent).join('/')}`;
+
+/** Whom an entry is for. */
+export const principalIn = (entry: JsonObject): string =>
+  asText(PRINCIPAL_FIELDS.map((field) => entry[field]).find(Boolean));
+
+const ownerIn = (list: JsonObject): string =>
+  principalIn(asObjects(list[ENTRIES]).find(({ level }) => level === 'IS_OWNER') ?? {});
 
 /** The workspace ignores the case of a user's name, so the bundle's spelling of it is no difference. */
 function principalOf(entry: JsonObject, config: JsonObject): JsonObject {

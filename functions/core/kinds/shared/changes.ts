@@ -13,9 +13,9 @@ export const touchesBesides = (fields: readonly FieldChange[], ...names: readonl
 
 /** The body of a PATCH that leaves an omitted field as it is: a field that must go is sent empty. */
 export function patchOf({ config, remote, fields }: Updating, names: readonly string[]): JsonObject {
-  const valueOf = (name: string): Json | undefined =>
+  const sentFor = (name: string): Json | undefined =>
     config[name] ?? (touches(fields, name) ? emptyLike(remote[name]) : undefined);
-  return Object.fromEntries(names.map((name) => [name, valueOf(name)]).filter(([, value]) => value !== undefined));
+  return Object.fromEntries(names.map((name) => [name, sentFor(name)]).filter(([, value]) => value !== undefined));
 }
 
 function emptyLike(value: Json | undefined): Json | undefined {

@@ -1,11 +1,16 @@
 import { holdsMap } from '../../diff/paths.ts';
 import { asObject, isObject, type Json, type JsonObject, omit } from '../../json.ts';
+import { unlessMissing } from '../../workspace/errors.ts';
 import type { Kind } from '../kind.ts';
 
-/** A kind whose own `prepare` starts from config without nulls, empty lists and empty maps, which the API drops. */
+/**
+ * A kind whose own `prepare` starts from config without nulls, empty lists and empty maps, which the API drops,
+ * and whose own `read` may throw for what is missing.
+ */
 export function defineKind(kind: Kind): Kind {
   return {
     ...kind,
+    read: (call) => unlessMissing(kind.read(call)),
     prepare(config) {
       const { lifecycle, ...fields } = compactObject(config);
       const kept = omit(asObject(lifecycle), 'prevent_destroy');

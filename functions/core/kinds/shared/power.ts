@@ -1,7 +1,7 @@
 import type { FieldRules } from '../../diff/types.ts';
 import { asObject, type JsonObject } from '../../json.ts';
-import { hasCode } from '../../workspace/errors.ts';
 import { done, failed, type Outcome, wait } from '../kind.ts';
+import { accepted } from './answers.ts';
 import { filled } from './rules.ts';
 
 export const LIFECYCLE: FieldRules = {
@@ -28,13 +28,8 @@ export async function switchPower(compute: Compute, started: boolean, memo: Json
   if (compute.power === 'changing') return wait(compute.status, { memo });
   if (compute.power === (started ? 'on' : 'off')) return done();
   if (started && memo.starting) return failed(`it did not start: ${compute.status}`);
-  try {
-    await (started ? compute.start() : compute.stop());
-  } catch (error) {
-    // Someone else moved it since the read.
-    if (hasCode(error, 'INVALID_STATE')) return wait(compute.status, { memo });
-    throw error;
-  }
+  // A refusal means that someone else moved it since the read.
+  if (!(await accepted(started ? compute.start() : compute.stop()))) return wait(compute.status, { memo });
   return wait(`${compute.status}, and was asked to ${started ? 'start' : 'stop'}`, {
     memo: { ...memo, starting: started },
   });

@@ -1,7 +1,7 @@
 import { asText, type JsonObject } from '../../json.ts';
 import { unlessMissing } from '../../workspace/errors.ts';
 import type { Query } from '../../workspace/transport.ts';
-import { type Creating, done, type Kind } from '../kind.ts';
+import { type Creating, done, type Kind, wait } from '../kind.ts';
 import { created } from './answers.ts';
 
 export const itemPath = (collection: string, id: string): string => `${collection}/${encodeURIComponent(id)}`;
@@ -30,6 +30,12 @@ export function namedCollection({ path, nameOf, idField = 'name', deleteQuery }:
     },
   };
 }
+
+/** `gone` where a delete is accepted at once and carried out later. */
+export const untilMissing =
+  (noun: string, collection: string): NonNullable<Kind['gone']> =>
+  async ({ api, id }) =>
+    (await unlessMissing(api.get(itemPath(collection, id)))) ? wait(`${noun} "${id}" is being deleted`) : done();
 
 /** `find` where the id is known before the create. */
 export const findByName =

@@ -21,6 +21,8 @@ export const ignored = (because: string): FieldRule => ({ onChange: 'ignore', on
 
 export const OUTPUT = managed('the workspace reports it, and nothing sets it');
 
+export const CREATE_OPTION = writeOnly('it only says how to create');
+
 export const DELETE_OPTION: FieldRule = { stateOnly: true, because: 'it only says how to delete' };
 
 /** The resource was just read by this name, so a different one in the answer is only another spelling. */
@@ -34,6 +36,13 @@ export const CLOUD_ATTRIBUTES = each(
 export const DEPLOYMENT_VERSION: FieldRules = {
   'deployment.version_id': ignored('it counts deploys, and says nothing about the resource'),
 };
+
+/** For the whole of a resource whose API can only create and delete. */
+export const NO_UPDATE: FieldRules = { '': immutable('the API has no way to update it') };
+
+const instant = (time: string): string => `${Date.parse(time) || time}`;
+
+export const TIMESTAMP: FieldRule = { canonical: instant, because: 'the workspace spells times its own way' };
 
 export function each(patterns: readonly string[], rule: FieldRule): FieldRules {
   return Object.fromEntries(patterns.map((pattern) => [pattern, rule]));

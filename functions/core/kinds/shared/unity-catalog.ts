@@ -1,6 +1,7 @@
 import type { FieldRule } from '../../diff/types.ts';
 import { asText } from '../../json.ts';
 import { done, type Kind } from '../kind.ts';
+import { nameFrom } from './answers.ts';
 import { patchOf } from './changes.ts';
 import { itemPath } from './rest.ts';
 import { ID_FIELD } from './rules.ts';
@@ -12,11 +13,16 @@ const lowerCase = (name: string): string => name.toLowerCase();
 /** Unity Catalog keeps names in lower case, so a change of case alone must never cost any data. */
 export const NAME_PART: FieldRule = { ...ID_FIELD, canonical: lowerCase };
 
+/** `nameOf` for what lives in a schema. */
+export const threePartName = nameFrom('catalog_name', 'schema_name', 'name');
+
 export const RENAMEABLE: FieldRule = { ...NAME_PART, onChange: 'update_id', because: 'a rename gives it a new id' };
+
+export const withoutTrailingSlash = (url: string): string => url.replace(/\/+$/, '');
 
 export const STORAGE: FieldRule = {
   onChange: 'recreate',
-  canonical: (url) => url.replace(/\/+$/, ''),
+  canonical: withoutTrailingSlash,
   because: 'where its data is stored is settled at creation',
 };
 

@@ -1,0 +1,57 @@
+import { sha256 } from '../bytes.ts';
+import { diffOf } from '../diff/three-way.ts';
+import type { FieldChange } from '../diff/types.ts';
+import { asText, type Json, type JsonObject, omit, pick } from '../json.ts';
+import { REDACTED } from '../secrets.ts';
+import { done } from './kind.ts';
+import { isUnder } from './shared/changes.ts';
+import { defineKind } from './shared/define.ts';
+import { itemPath, namedCollection } from './shared/rest.ts';
+import { each, TIMESTAMP } from './shared/rules.ts';
+import { explorerPath, NAME_PART, threePartName, UNITY_CATALOG } from './shared/unity-catalog.ts';
+
+const SECRETS = `${UNITY_CATALOG}/secrets`;
+const NAME = ['catalog_name', 'schema_name', 'name'];
+const INPUTS = [...NAME, 'comment', 'expire_time', 'value'];
+
+const NEW_VALUE: FieldChange = {
+  path: 'value',
+  action: 'update',
+  reason: 'the workspace holds another value',
+  origin: 'config',
+  wanted: REDACTED,
+  remote: REDACTED,
+};
+
+/** A Unity Catalog secret. Its value is in no state, no read and no diff: a digest tells whether it differs. */
+export const secrets = defineKind({
+  type: 'secrets',
+  inputs: INPUTS,
+  fields: { ...each(NAME, NAME_PART), expire_time: TIMESTAMP },
+  alwaysRead: true,
+  securable: 'secret',
+  urlPath: (id) => explorerPath(id),
+  loses: () => 'its value',
+  prepare: (config) => pick(config, ...INPUTS),
+  storable: (config) => ({ ...config, value: '' }),
+  ...namedCollection({ path: SECRETS, nameOf: threePartName, idField: 'full_name' }),
+
+  refine({ fields }, { wanted, remote }) {
+    const others = fields.filter((field) => !isUnder(field, 'value'));
+    return diffOf(remote.value_digest === digestOf(remote, wanted.value) ? others : [...others, NEW_VALUE]);
+  },
+
+  async read({ api, id }) {
+    const secret = await api.get(itemPath(SECRETS, id), { include_value: true });
+    return { ...omit(secret, 'value', 'effective_value'), value_digest: digestOf(secret, secret.effective_value) };
+  },
+
+  async update({ api, id, config }) {
+    await api.patch(itemPath(SECRETS, id), config, { update_mask: '*' });
+    return done();
+  },
+});
+
+/** Salted, so that two secrets with one value do not show it. */
+const digestOf = (secret: JsonObject, value: Json | undefined): string =>
+  sha256([secret.metastore_id, secret.full_name, secret.create_time, value].map(asText).join('\n'));

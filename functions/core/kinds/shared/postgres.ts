@@ -1,0 +1,138 @@
+import type { FieldChange, FieldRules } from '../../diff/types.ts';
+import { asObject, asText, type JsonObject, omit } from '../../json.ts';
+import type { WorkspaceApi } from '../../workspace/api.ts';
+import { refusalIn, unlessMissing } from '../../workspace/errors.ts';
+import { done, failed, type Kind, type Outcome, wait } from '../kind.ts';
+import { created } from './answers.ts';
+import { isUnder } from './changes.ts';
+import { defineKind } from './define.ts';
+import { findByName } from './rest.ts';
+import { each, ID_FIELD, ignored, writeOnly } from './rules.ts';
+
+const OPTIONS = ['replace_existing', 'purge_on_delete'];
+
+const SPEC = writeOnly('the workspace takes a spec, and gives back only a status');
+
+interface PostgresKind extends Pick<Kind, 'type' | 'loses' | 'permissionsOn' | 'urlPath' | 'explain'> {
+  /** The part of its name before its own id, such as `branches`. */
+  readonly collection: string;
+  /** The field that holds its own id, such as `branch_id`. */
+  readonly idField: string;
+  /** Its name starts with the name in its `parent` field. */
+  readonly nested?: true;
+  /** The fields of its spec that no update takes, or `all` where there is no update. */
+  readonly fixed?: readonly string[] | 'all';
+}
+
+/** A Lakebase resource. All of them go by a path-like name, take a `spec`, and answer a write with an operation. */
+export function postgresKind({ collection, idField, nested, fixed = [], ...own }: PostgresKind): Kind {
+  const nameFields = nested ? ['parent', idField] : [idField];
+  const specOf = (config: JsonObject): JsonObject => omit(config, ...nameFields, ...OPTIONS);
+  const collectionOf = (config: JsonObject): string => (nested ? `${asText(config.parent)}/${collection}` : collection);
+  const nameOf: Kind['nameOf'] = (config) =>
+    nameFields.every((field) => config[field]) ? `${collectionOf(config)}/${asText(config[idField])}` : undefined;
+
+  const read: Kind['read'] = async ({ api, id }) => {
+    const found = await unlessMissing(api.get(pathOf(id)));
+    // What is deleted without a purge can still be read for some days.
+    if (!found || found.delete_time || asObject(found.status).delete_time) return undefined;
+    return { ...omit(found, 'spec'), [idField]: id.slice(id.lastIndexOf('/') + 1) };
+  };
+
+  const update: Kind['update'] = async ({ api, id, config, fields }) => {
+    const update_mask = maskOf(fields);
+    if (!update_mask) return done();
+    return unlessReconciling(id, async () =>
+      begun(await api.patch(pathOf(id), { spec: specOf(config) }, { update_mask })),
+    );
+  };
+
+  return defineKind({
+    ...own,
+    inputs: [],
+    fields: { ...specRules(fixed), ...each(nameFields, ID_FIELD) },
+    patienceMinutes: 20,
+    nameOf,
+    read,
+    find: findByName(nameOf, read),
+    ...(fixed !== 'all' && { update }),
+
+    async create({ api, config }) {
+      const query = {
+        [idField]: asText(config[idField]),
+        replace_existing: config.replace_existing ? true : undefined,
+      };
+      const operation = await api.post(pathOf(collectionOf(config)), { spec: specOf(config) }, query);
+      const outcome = begun(operation);
+      if (outcome.outcome !== 'done') return outcome;
+      return { ...outcome, id: created(asObject(operation.response).name ?? nameOf(config)).id };
+    },
+
+    async settle({ api, id, memo }) {
+      const progress = await progressOf(api, id, memo);
+      if (progress.outcome !== 'done') return progress;
+      // An operation can be over while the resource still changes, and a lost answer leaves none to ask.
+      const status = asObject((await api.get(pathOf(id))).status);
+      const changing = status.pending_state || status.current_state === 'INIT';
+      return changing ? wait(`"${id}" is not ready yet`, { memo }) : done();
+    },
+
+    async delete({ api, id, config }) {
+      try {
+        const query = { purge: config.purge_on_delete ? true : undefined };
+        return await unlessReconciling(id, async () => begun(await api.delete(pathOf(id), query)));
+      } catch (error) {
+        // A project's first branch, and a branch's first endpoint, go only with their parent.
+        if (refusalIn(error)?.metadata?.declarative_context !== 'MANAGED_BY_PARENT') throw error;
+        return done({ memo: { over: true } });
+      }
+    },
+
+    async gone(call) {
+      const { api, id, memo } = call;
+      if (memo.over || memo.operation) return progressOf(api, id, memo);
+      return (await read(call)) ? wait(`"${id}" is being deleted`) : done();
+    },
+  });
+}
+
+const pathOf = (name: string): string => `/api/2.0/postgres/${name.split('/').map(encodeURIComponent).join('/')}`;
+
+function specRules(fixed: readonly string[] | 'all'): FieldRules {
+  const recreates = { ...SPEC, onChange: 'recreate', because: 'no update can change it' } as const;
+  return {
+    '': SPEC,
+    ...each(fixed === 'all' ? [''] : fixed, recreates),
+    replace_existing: ignored('it only says how to create'),
+    purge_on_delete: writeOnly('it only says how to delete'),
+  };
+}
+
+/** The API refuses `*`, and takes a list or a map only as a whole. */
+function maskOf(fields: readonly FieldChange[]): string {
+  const changed = fields.filter((field) => field.action !== 'skip' && !isUnder(field, ...OPTIONS));
+  return [...new Set(changed.map(({ path }) => `spec.${path.replace(/\[.*/s, '')}`))].sort().join(',');
+}
+
+/** The end of a write. The memo says what `progressOf` has left to ask. */
+function begun(operation: JsonObject): Outcome {
+  if (operation.error) return failed(asText(asObject(operation.error).message) || 'its operation failed');
+  return done({ memo: operation.done ? { over: true } : { operation: operation.name } });
+}
+
+async function progressOf(api: WorkspaceApi, id: string, memo: JsonObject): Promise<Outcome> {
+  // An operation's record goes with its resource, and in any case after a while.
+  const operation = memo.operation ? await unlessMissing(api.get(pathOf(asText(memo.operation)))) : undefined;
+  if (!operation) return done();
+  return operation.done ? begun(operation) : wait(`an operation on "${id}" is under way`, { memo });
+}
+
+async function unlessReconciling(id: string, write: () => Promise<Outcome>): Promise<Outcome> {
+  try {
+    return await write();
+  } catch (error) {
+    const refusal = refusalIn(error);
+    if (refusal?.status !== 409 || !/reconcil/i.test(refusal.message)) throw error;
+    return wait(`"${id}" is still taking in an earlier change`);
+  }
+}

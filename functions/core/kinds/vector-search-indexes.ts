@@ -1,0 +1,80 @@
+import { asObject, asText, canonicalJson, type JsonObject, member, parseJson } from '../json.ts';
+import type { WorkspaceApi } from '../workspace/api.ts';
+import { refusalIn, unlessMissing } from '../workspace/errors.ts';
+import { done, wait } from './kind.ts';
+import { created, nameFrom } from './shared/answers.ts';
+import { defineKind } from './shared/define.ts';
+import { statusOf } from './shared/power.ts';
+import { itemPath, namedCollection, untilMissing } from './shared/rest.ts';
+import { filled, NO_UPDATE, writeOnly } from './shared/rules.ts';
+import { explorerPath, NAME_PART } from './shared/unity-catalog.ts';
+import { VECTOR_ENDPOINTS } from './vector-search-endpoints.ts';
+
+const INDEXES = '/api/2.0/vector-search/indexes';
+const SPARK_TYPES = { integer: 'int', long: 'bigint', short: 'smallint', byte: 'tinyint' };
+
+export const vectorSearchIndexes = defineKind({
+  type: 'vector_search_indexes',
+  inputs: `delta_sync_index_spec direct_access_index_spec endpoint_name index_subtype index_type name
+    primary_key`.split(/\s+/),
+  fields: {
+    ...NO_UPDATE,
+    name: NAME_PART,
+    index_subtype: filled('it follows from the endpoint'),
+    endpoint_uuid: { tracked: true, because: 'its endpoint is gone, or another has taken the name' },
+    'direct_access_index_spec.schema_json': {
+      ...writeOnly('the workspace sorts the columns and renames their types'),
+      canonical: inSparkTypes,
+    },
+  },
+  patienceMinutes: 75,
+  securable: 'table',
+  urlPath: (id) => explorerPath(id),
+  loses: () => 'all its vectors',
+  ...namedCollection({ path: INDEXES, nameOf: nameFrom('name') }),
+
+  async read({ api, id }) {
+    const index = await api.get(itemPath(INDEXES, id));
+    return { ...index, ...(await endpointOf(api, index)) };
+  },
+
+  async create({ api, config }) {
+    // Asked first: an error after the create would read as if nothing had been made.
+    const saved = await endpointOf(api, config);
+    try {
+      return created((await api.post(INDEXES, config)).name ?? config.name, saved);
+    } catch (error) {
+      // The name of a deleted index is freed some time after reads stop finding it.
+      if (!refusalIn(error)?.message.includes('pending deletion')) throw error;
+      return wait(`an earlier index "${asText(config.name)}" is still being deleted`);
+    }
+  },
+
+  async settle({ api, id }) {
+    const index = await api.get(itemPath(INDEXES, id));
+    const { ready, message } = asObject(index.status);
+    return ready
+      ? done({ saved: await endpointOf(api, index) })
+      : wait(statusOf('index', id, 'not ready', asText(message)));
+  },
+
+  gone: untilMissing('index', INDEXES),
+});
+
+/** An index outlives its endpoint, of no use to anyone, and only the endpoint's own id shows that. */
+async function endpointOf(api: WorkspaceApi, index: JsonObject): Promise<JsonObject> {
+  const name = asText(index.endpoint_name);
+  const endpoint = name ? await unlessMissing(api.get(itemPath(VECTOR_ENDPOINTS, name))) : undefined;
+  return { endpoint_uuid: endpoint?.id };
+}
+
+function inSparkTypes(schema: string): string {
+  try {
+    const columns = Object.entries(asObject(parseJson(schema)));
+    return canonicalJson(
+      Object.fromEntries(columns.map(([name, type]) => [name, member(SPARK_TYPES, asText(type)) ?? type])),
+    );
+  } catch {
+    return schema;
+  }
+}
