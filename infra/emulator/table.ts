@@ -16,7 +16,8 @@ export interface Entity {
 }
 
 export interface Row {
-  readonly id: string;
+  /** Changed only by its table. */
+  id: string;
   readonly creator: string;
   /** What a read returns. Fields are replaced, never changed in place, as they may be shared with the request log. */
   doc: JsonObject;
@@ -88,7 +89,9 @@ export class Table {
   /** Gives a row another id. Its permissions and grants go with it. */
   move(row: Row, id: string): Row {
     this.rows.delete(row.id);
-    return this.add(id, row.creator, row.doc, row.hidden);
+    row.id = this.keyOf(id);
+    this.rows.set(row.id, row);
+    return row;
   }
 
   remove(id: string): void {

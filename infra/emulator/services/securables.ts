@@ -122,6 +122,7 @@ const SECURABLES: readonly Securable[] = [
       'isolation_mode',
     ],
     complete: (call) => ({
+      full_name: undefined,
       url: required(call, 'url'),
       credential_id: call.world.random.uuid(),
       read_only: call.body.read_only ?? false,
@@ -153,7 +154,7 @@ function toCollection({ entity, path, listKey, parents, editable, complete }: Se
       const { world, user } = call;
       const names = nameFields(call, parents);
       const made = { owner: user, created_at: world.now, created_by: user, updated_at: world.now, updated_by: user };
-      const doc = { ...made, ...edits(call), ...complete(call), ...names };
+      const doc = { ...made, ...edits(call), ...names, ...complete(call) };
       return world.table(entity).addNew(asText(names.full_name), user, doc);
     },
     update(call, row) {
