@@ -24,7 +24,8 @@ export class ClientsBySecret<Client> {
     if (known?.text === text) return known.client;
 
     const hint = `Store JSON in it with ${use.expected}.`;
-    const json = jsonIn(text);
+    // This also drops the byte order mark of a file that was saved on Windows.
+    const json = jsonIn(text.trim());
     if (json === undefined) throw new Refusal(`the secret ${use.secret} is not JSON`, hint);
     const credentials = use.schema.safeParse(json);
     if (!credentials.success) throw new Refusal(`the secret ${use.secret} holds no usable credentials`, hint);

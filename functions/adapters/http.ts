@@ -63,7 +63,9 @@ export function jsonIn(text: string): Json | undefined {
 /** `Retry-After` holds either seconds or a date. */
 export function retryAfterSeconds(headers: Headers, now: number): number | undefined {
   const value = headers.get('retry-after')?.trim() ?? '';
-  const seconds = /^\d+(\.\d+)?$/.test(value) ? Number(value) : (Date.parse(value) - now) / SECOND;
+  // `Date.parse` makes a date of almost anything, such as "-5".
+  const date = value.endsWith('GMT') ? Date.parse(value) : Number.NaN;
+  const seconds = /^\d+(\.\d+)?$/.test(value) ? Number(value) : (date - now) / SECOND;
   return Number.isNaN(seconds) ? undefined : Math.max(0, Math.ceil(seconds));
 }
 

@@ -235,6 +235,9 @@ test('write access and teams are read from Gitea', async () => {
     const team = await gitea.admin.api('POST', '/orgs/acme/teams', { name, permission: 'read', units: ['repo.code'] });
     await gitea.admin.api('PUT', `/teams/${team.id}/members/${member}`);
   }
+  await expect(repository.isInTeam('writer', 'acme/platform')).rejects.toThrow('will not say whether writer is in');
+  const { data } = await gitea.admin.api('GET', '/orgs/acme/teams/search?q=platform');
+  await gitea.admin.api('PUT', `/teams/${data[0].id}/members/deployer`);
   expect(await repository.isInTeam('writer', 'acme/platform')).toBe(true);
   expect(await repository.isInTeam('reader', 'acme/platform')).toBe(false);
   expect(await repository.isInTeam('writer', 'acme/no-such-team')).toBe(false);

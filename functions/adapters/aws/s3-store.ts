@@ -5,12 +5,20 @@ import {
   ListObjectsV2Command,
   PutObjectCommand,
   S3Client,
+  S3ServiceException,
 } from '@aws-sdk/client-s3';
+import { messageOf } from '../../core/errors.ts';
 import type { Store, StoredObject, WriteCondition } from '../../core/ports.ts';
 import { type AwsAccount, clientConfig, errorCodeOf } from './clients.ts';
 
 /** S3's 412, its 409 for a write that raced another, and its 404 for `If-Match` on a key that is gone. */
 const LOST_CONDITION = ['PreconditionFailed', 'ConditionalRequestConflict', 'NoSuchKey'];
+
+/** The SDK's own message names no key, and is only "UnknownError" for an answer without a body. */
+function failure(verb: string, key: string, error: unknown): Error {
+  const answer = error instanceof S3ServiceException ? `${error.$metadata.httpStatusCode} ${error.name}: ` : '';
+  return new Error(`cannot ${verb} ${key} in S3: ${answer}${messageOf(error)}`, { cause: error });
+}
 
 export class S3Store implements Store {
   readonly #client: S3Client;
@@ -30,12 +38,12 @@ export class S3Store implements Store {
   async get(key: string): Promise<StoredObject | undefined> {
     try {
       const { Body, ETag } = await this.#client.send(new GetObjectCommand({ Bucket: this.bucket, Key: key }));
-      if (!Body || !ETag) throw new Error(`S3 answered for ${key} without a body or an ETag`);
+      if (!Body || !ETag) throw new Error('the answer has no body or no ETag');
       return { body: await Body.transformToByteArray(), etag: ETag };
     } catch (error) {
       // A missing bucket is a 404 too, and must never read as empty state.
       if (errorCodeOf(error) === 'NoSuchKey') return undefined;
-      throw error;
+      throw failure('read', key, error);
     }
   }
 
@@ -45,7 +53,7 @@ export class S3Store implements Store {
       return true;
     } catch (error) {
       if (errorCodeOf(error) === 'NotFound') return false;
-      throw error;
+      throw failure('look for', key, error);
     }
   }
 
@@ -54,16 +62,18 @@ export class S3Store implements Store {
     try {
       const command = new PutObjectCommand({ Bucket: this.bucket, Key: key, Body: body, ...headers });
       const { ETag } = await this.#client.send(command);
-      if (!ETag) throw new Error(`S3 answered for ${key} without an ETag`);
+      if (!ETag) throw new Error('the answer has no ETag');
       return ETag;
     } catch (error) {
       if (condition && LOST_CONDITION.includes(errorCodeOf(error))) return undefined;
-      throw error;
+      throw failure('write', key, error);
     }
   }
 
   async delete(key: string): Promise<void> {
-    await this.#client.send(new DeleteObjectCommand({ Bucket: this.bucket, Key: key }));
+    await this.#client.send(new DeleteObjectCommand({ Bucket: this.bucket, Key: key })).catch((error: unknown) => {
+      throw failure('delete', key, error);
+    });
   }
 
   async list(prefix: string): Promise<string[]> {
@@ -71,7 +81,9 @@ export class S3Store implements Store {
     let token: string | undefined;
     do {
       const command = new ListObjectsV2Command({ Bucket: this.bucket, Prefix: prefix, ContinuationToken: token });
-      const page = await this.#client.send(command);
+      const page = await this.#client.send(command).catch((error: unknown) => {
+        throw failure('list', prefix, error);
+      });
       keys.push(...(page.Contents ?? []).flatMap(({ Key }) => Key ?? []));
       token = page.NextContinuationToken;
     } while (token);

@@ -4,7 +4,7 @@ import { HeaderValue } from '../http-token.ts';
 const Text = z.string().trim().min(1);
 
 /** For a host that serves several workspaces. */
-const routing = { workspaceId: z.union([HeaderValue, z.int().transform(String)]).optional() };
+const routing = { workspaceId: z.union([HeaderValue, z.int(), z.bigint()]).transform(String).optional() };
 
 const Token = z.strictObject({ token: HeaderValue, ...routing });
 

@@ -80,19 +80,23 @@ class GiteaRepository extends RestRepository {
     }
   }
 
-  override async canWrite(user: string): Promise<boolean> {
-    try {
-      return await super.canWrite(user);
-    } catch (error) {
-      if (!(error instanceof ForgeRefusal && error.status === 403)) throw error;
-      throw new Refusal(
-        `Gitea will not say whether ${user} may write to the repository`,
-        "Make the token's user an administrator of the repository.",
-      );
-    }
+  override canWrite(user: string): Promise<boolean> {
+    return orExplained(
+      super.canWrite(user),
+      `${user} may write to the repository`,
+      "Make the token's user an administrator of the repository.",
+    );
   }
 
-  async isInTeam(user: string, team: string): Promise<boolean> {
+  isInTeam(user: string, team: string): Promise<boolean> {
+    return orExplained(
+      this.findInTeam(user, team),
+      `${user} is in ${team}`,
+      "Make the token's user a member of that team, or an owner of its organisation.",
+    );
+  }
+
+  private async findInTeam(user: string, team: string): Promise<boolean> {
     const { organisation, slug } = splitTeam(team);
     for await (const { id, name } of this.api.list(`/orgs/${segment(organisation)}/teams?${this.fullPages}`, Team)) {
       if (name.toLowerCase() !== slug.toLowerCase()) continue;
@@ -131,5 +135,15 @@ class GiteaRepository extends RestRepository {
 
   private commitsPath(from: string, without: string, limit: string): string {
     return `${this.root}/commits?sha=${segment(from)}&not=${segment(without)}&${BARE_COMMITS}&${limit}`;
+  }
+}
+
+/** Gitea tells of other people's rights only to those who have rights of their own. */
+async function orExplained(answer: Promise<boolean>, question: string, hint: string): Promise<boolean> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (!(error instanceof ForgeRefusal && error.status === 403)) throw error;
+    throw new Refusal(`Gitea will not say whether ${question}`, hint);
   }
 }

@@ -1,0 +1,78 @@
+import { expect, test } from 'vitest';
+import { jsonLogger } from '../../../functions/adapters/aws/logger.ts';
+import { queueHandler, type Work } from '../../../functions/adapters/aws/queue-events.ts';
+import { urlHandler } from '../../../functions/adapters/aws/url-events.ts';
+import type { Services } from '../../../functions/core/ports.ts';
+import type { AnyQueueName } from '../../../infra/aws/wiring.ts';
+import { contextFor, sqsEvent, urlEvent } from '../../../infra/local/invoke.ts';
+
+const clock = { now: () => 0 };
+const context = contextFor('planner', clock, 'request-1');
+
+function logged() {
+  const lines: Record<string, unknown>[] = [];
+  const log = jsonLogger({ stack: 's', function: 'f', requestId: 'r' }, clock, (line) => lines.push(JSON.parse(line)));
+  return { lines, log, connect: () => ({ log }) as Services };
+}
+
+/** The first letter of each body is its group. */
+const eventOf = (queue: AnyQueueName, ...bodies: string[]) =>
+  sqsEvent(
+    bodies.map((body) => ({ queue, id: body, receipt: body, body, group: body[0], sentAt: 0, receiveCount: 1 })),
+  );
+
+test.each([
+  ['plan', 'plan', [['a1', 'a2'], ['b1']], ['a1', 'a2']],
+  ['plan-dead-letters', 'plan', [['a1', 'a2'], ['b1']], ['a1', 'a2']],
+  ['apply', 'apply', [['a1'], ['b1'], ['a2']], ['a1']],
+] as const)(
+  'on the %s queue, a failure brings back its own unit of work alone',
+  async (source, queue, units, failed) => {
+    const seen: Work[] = [];
+    const handler = queueHandler(logged().connect, async (_services, work) => {
+      seen.push(work);
+      if (work.bodies.includes('a1')) throw new Error('no');
+    });
+    const { batchItemFailures } = await handler(eventOf(source, 'a1', 'b1', 'a2'), context);
+    expect(seen).toEqual(units.map((bodies) => ({ queue, bodies })));
+    expect(batchItemFailures.map(({ itemIdentifier }) => itemIdentifier)).toEqual(failed);
+  },
+);
+
+test('a function that cannot start fails its invocation, where an alarm can see it', async () => {
+  const handler = queueHandler(
+    () => Promise.reject(new Error('no settings')),
+    async () => {},
+  );
+  await expect(handler(eventOf('apply', 'a'), context)).rejects.toThrow('no settings');
+});
+
+test('a public URL tells the caller where to look, and the log what went wrong', async () => {
+  const { connect, lines } = logged();
+  const handler = urlHandler('GET', connect, () => Promise.reject(new Error('internal detail')));
+  const { statusCode, body, headers } = await handler(urlEvent({ method: 'GET', url: '/' }, clock), context);
+  expect([statusCode, body]).toEqual([
+    500,
+    'Something went wrong. Look for request-1 in the log of brickwright-planner.\n',
+  ]);
+  expect(headers['content-security-policy']).toContain("default-src 'none'");
+  expect(lines).toMatchObject([{ level: 'error', error: 'internal detail' }]);
+  expect(await handler(urlEvent({ method: 'PUT', url: '/' }, clock), context)).toMatchObject({
+    statusCode: 405,
+    headers: { allow: 'GET' },
+  });
+});
+
+test('a field cannot replace the keys of a log line, and a count is a CloudWatch metric', () => {
+  const { log, lines } = logged();
+  log.warn('slow', { level: 'info', key: 'jobs.etl' });
+  log.count('RunsFailed');
+  expect(lines).toMatchObject([
+    { level: 'warn', message: 'slow', key: 'jobs.etl', requestId: 'r' },
+    {
+      RunsFailed: 1,
+      stack: 's',
+      _aws: { CloudWatchMetrics: [{ Dimensions: [['stack']], Metrics: [{ Name: 'RunsFailed' }] }] },
+    },
+  ]);
+});
