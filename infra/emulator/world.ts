@@ -12,7 +12,10 @@ export interface WorldOptions {
   /** Clusters and the like take time on the clock. Otherwise they are ready by the next read. */
   readonly slow?: boolean;
   readonly seed?: number;
-  /** Refuse what names a catalog, schema, pool, policy, warehouse or the like that does not exist. */
+  /**
+   * Refuse what names a catalog, schema, pool, policy, warehouse or the like that does not exist, and placeholder
+   * values such as an unknown permission level. Off by default, so that any bundle deploys to an empty workspace.
+   */
   readonly strictParents?: boolean;
   /** Cap every page of a list at this size, and start Unity Catalog's lists with an empty page. */
   readonly pageSize?: number;

@@ -57,6 +57,8 @@ const inTree = (objectType: string): PermissionTarget =>
       .find(({ doc }) => asText(doc.object_id) === id && doc.object_type === objectType.toUpperCase()),
   );
 
+const warehouse = byId('warehouses', 'CAN_VIEW CAN_MONITOR CAN_USE CAN_MANAGE IS_OWNER', WAREHOUSES);
+
 /** By the path under `/api/2.0/permissions/`. */
 export const PERMISSION_TARGETS: Readonly<Record<string, PermissionTarget>> = {
   jobs: { ...byId('job', 'CAN_VIEW CAN_MANAGE_RUN CAN_MANAGE IS_OWNER', JOBS), needsOwner: 'job' },
@@ -70,7 +72,8 @@ export const PERMISSION_TARGETS: Readonly<Record<string, PermissionTarget>> = {
     'CAN_READ CAN_EDIT CAN_MANAGE_STAGING_VERSIONS CAN_MANAGE_PRODUCTION_VERSIONS CAN_MANAGE',
     MODELS,
   ),
-  'sql/warehouses': byId('warehouses', 'CAN_VIEW CAN_MONITOR CAN_USE CAN_MANAGE IS_OWNER', WAREHOUSES),
+  warehouses: warehouse,
+  'sql/warehouses': warehouse,
   dashboards: byId('dashboard', 'CAN_READ CAN_RUN CAN_EDIT CAN_MANAGE', DASHBOARDS),
   genie: byId('genie-space', 'CAN_READ CAN_VIEW CAN_RUN CAN_EDIT CAN_MANAGE', GENIE_SPACES),
   alertsv2: byId('alertv2', 'CAN_READ CAN_RUN CAN_EDIT CAN_MANAGE', ALERTS),

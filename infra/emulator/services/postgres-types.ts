@@ -11,6 +11,7 @@ export interface PostgresType {
   /** The query argument that carries the id. */
   readonly idField: string;
   readonly parent?: PostgresType;
+  readonly lacksUid?: boolean;
   /** The fields of the spec that an `update_mask` may name. With none, there is no update. */
   readonly editable: readonly string[];
   readonly status: (spec: JsonObject, row: Row, world: World) => JsonObject;
@@ -121,6 +122,7 @@ const DATABASES: PostgresType = {
   collection: 'databases',
   idField: 'database_id',
   parent: BRANCHES,
+  lacksUid: true,
   editable: ['postgres_database', 'role'],
   status: (spec, { doc }) => ({ ...spec, database_id: doc.database_id }),
   validate(spec) {
@@ -133,6 +135,7 @@ const ROLES: PostgresType = {
   collection: 'roles',
   idField: 'role_id',
   parent: BRANCHES,
+  lacksUid: true,
   editable: ['attributes', 'membership_roles'],
   status: (spec, { doc }) => ({
     identity_type: 'IDENTITY_TYPE_UNSPECIFIED',

@@ -51,7 +51,7 @@ function insert(call: Call, type: PostgresType, parent: string, id: string, spec
     name,
     [type.idField]: id,
     parent: parent || undefined,
-    uid: world.random.uuid(),
+    uid: type.lacksUid ? undefined : world.random.uuid(),
     create_time: world.nextTimestamp(),
   });
   configure(world, type, row, spec);

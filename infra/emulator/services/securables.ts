@@ -41,7 +41,8 @@ const trimmed = (url: Json | undefined): string | undefined => asText(url).repla
 
 function validName(call: Call, field: string): string {
   const name = argument(call, field);
-  if (!/^[^\s./]+$/.test(name)) {
+  const forbidden = call.world.options.strictParents ? /[\s./]/ : /[./]/;
+  if (!name || forbidden.test(name)) {
     throw invalid(`${field} "${name}" is not a valid name. It cannot be empty, or hold spaces, periods or slashes.`);
   }
   return name.toLowerCase();
