@@ -1,6 +1,7 @@
 import { type FieldPath, formatFieldPath } from '../field-path.ts';
 import { asList, asObject, asText, isObject, type Json, type JsonObject } from '../json.ts';
 import { chooseFrom, type Mistake } from './mistakes.ts';
+import { namesThatCannotMatch } from './no-match.ts';
 import { secretsNamedIn } from './secret-names.ts';
 
 /** What no single value shows. It reads leniently, so that these mistakes are listed beside the schema's. */
@@ -19,6 +20,7 @@ export function crossCheck(settings: Json): Mistake[] {
         ...rivalRules(rules, ['repositories', at, 'deploy']),
       ];
     }),
+    ...entries.flatMap((entry, at) => namesThatCannotMatch(entry, ['repositories', at])),
     ...repeatedRepositories(entries),
     ...unsafeSecretNames(settings),
   ];

@@ -1,11 +1,11 @@
 import { LineCounter, parseDocument, type YAMLError } from 'yaml';
+import { decodeText, firstUnreadableLine } from '../bundle/source/decode.ts';
 import type { Diagnostic, Location } from '../diagnostic.ts';
 import { InvalidInput } from '../errors.ts';
 import { crossCheck } from './cross-check.ts';
 import { explainIssues } from './mistakes.ts';
 import { readAs } from './read-yaml.ts';
 import { Settings } from './schema.ts';
-import { decode } from './text.ts';
 
 /** Reads brickwright.yml. Throws `InvalidInput` with every mistake in it, in the order of the file. */
 export function parseSettings(content: Uint8Array | string, file: string): Settings {
@@ -14,9 +14,14 @@ export function parseSettings(content: Uint8Array | string, file: string): Setti
     const { line, col } = lineCounter.linePos(offset);
     return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
   };
-  const document = parseDocument(decode(content), { lineCounter, merge: true, prettyErrors: false });
+  // The parser takes a lone carriage return for part of a line.
+  const text = textOf(content, file).replace(/\r(?!\n)/g, '\n');
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
   if (document.errors.length > 0) {
-    throw new InvalidInput(document.errors.map((error) => syntaxError(error, locate(error.pos[0]))));
+    const pasted = pastedIn(text, locate);
+    throw new InvalidInput(
+      pasted ? [pasted] : document.errors.map((error) => syntaxError(error, locate(error.pos[0]))),
+    );
   }
 
   const { value, offsetOf, mistakes: unreadable } = readAs(Settings, document);
@@ -32,6 +37,27 @@ export function parseSettings(content: Uint8Array | string, file: string): Setti
       .sort((a, b) => a.offset - b.offset)
       .map(({ summary, hint, offset }) => ({ severity: 'error', summary, hint, at: locate(offset) })),
   );
+}
+
+function textOf(content: Uint8Array | string, file: string): string {
+  if (typeof content === 'string') return content.replace(/^\uFEFF/, '');
+  const text = decodeText(content);
+  if (text !== undefined) return text;
+  const at = { file, line: firstUnreadableLine(content), column: 1 };
+  throw new InvalidInput([{ severity: 'error', summary: 'the file is not UTF-8 text', hint: 'Save it as UTF-8.', at }]);
+}
+
+/** What comes along when text is copied from a web page. The parser's own errors would point elsewhere. */
+const PASTED = [
+  { pattern: /(?<=^ *|^[^#\n]*:)\u00a0/m, summary: 'this is a no-break space', hint: 'Type an ordinary space.' },
+  { pattern: /^```/m, summary: 'this line is a Markdown fence', hint: 'Remove each line that starts with ```.' },
+];
+
+function pastedIn(text: string, locate: (offset: number) => Location): Diagnostic | undefined {
+  const found = PASTED.find(({ pattern }) => pattern.test(text));
+  if (!found) return undefined;
+  const { pattern, summary, hint } = found;
+  return { severity: 'error', summary: `invalid YAML: ${summary}`, hint, at: locate(text.search(pattern)) };
 }
 
 const SYNTAX_HINTS: Partial<Record<YAMLError['code'], string>> = {

@@ -1,9 +1,9 @@
 import type * as z from 'zod';
+import { closest, didYouMean } from '../bundle/suggest.ts';
 import { type FieldPath, formatFieldPath, valueAt } from '../field-path.ts';
 import { asText, type Json } from '../json.ts';
 import { Settings } from './schema.ts';
 import { keysOf, partOf } from './shape.ts';
-import { closest } from './text.ts';
 
 export interface Mistake {
   readonly path: FieldPath;
@@ -25,10 +25,17 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   string: 'text',
 };
 
-export function chooseFrom(written: string, known: readonly string[]): string {
-  const suggestion = closest(written, known);
-  return suggestion ? `Did you mean "${suggestion}"?` : `Use one of: ${known.join(', ')}.`;
-}
+const NUMBER_HINT = 'Write digits alone, without quotes, units or separators.';
+
+const TYPE_HINTS: Readonly<Record<string, string>> = {
+  array: 'Start each item with "- ", or write [a, b].',
+  boolean: 'Write one of those two words, without quotes.',
+  int: NUMBER_HINT,
+  number: NUMBER_HINT,
+};
+
+export const chooseFrom = (written: string, known: readonly string[]): string =>
+  didYouMean(written, known, `Use one of: ${known.join(', ')}.`);
 
 const nameOf = (path: FieldPath): string => formatFieldPath(path) || 'the file';
 const keysAt = (path: FieldPath): string[] => keysOf(path.reduce<z.core.$ZodType | undefined>(partOf, Settings));
@@ -68,7 +75,7 @@ function explain(issue: z.core.$ZodIssue, path: FieldPath, value: Json): Mistake
         hint: chooseFrom(key, keysAt(path)),
       }));
     case 'invalid_type': {
-      const hint = issue.expected === 'array' ? 'Start each item with "- ", or write [a, b].' : SEE_DOCS;
+      const hint = TYPE_HINTS[issue.expected] ?? SEE_DOCS;
       return [{ path, summary: `${name} must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`, hint }];
     }
     case 'invalid_value':

@@ -58,9 +58,12 @@ export type Rule = z.infer<typeof Rule>;
 const RepositorySettings = z.strictObject({
   repo: z.string().regex(/^[^/\s]+\/[\w.-]+\/[\w.-]+$/, 'write it as forge/owner/name, like github.com/acme/data'),
   /** The forge's id for it. Where set, no other repository of that name is accepted. */
-  id: z.coerce.string().optional(),
+  id: z
+    .union([z.string().min(1), z.int()])
+    .transform(String)
+    .optional(),
   /** Globs for the folders of the bundles that these rules cover. */
-  bundles: z.array(z.string().min(1)).optional(),
+  bundles: z.array(z.string().min(1)).min(1).optional(),
   deploy: z.array(Rule).min(1),
 });
 export type RepositorySettings = z.infer<typeof RepositorySettings>;
@@ -71,6 +74,9 @@ const Limits = z.strictObject({
   settlingSeconds: z.int().min(1).default(60),
   changesInFlight: z.int().min(1).max(100).default(10),
   lockMinutes: z.number().min(0).default(30),
+  /** 0 turns drift checks off. */
+  driftHours: z.number().min(0).default(24),
+  linkDays: z.number().positive().default(7),
 });
 export type Limits = z.infer<typeof Limits>;
 

@@ -1,0 +1,35 @@
+import { type FieldPath, formatFieldPath } from '../field-path.ts';
+import { asList, asObject, asText, type Json, type JsonObject } from '../json.ts';
+import type { Mistake } from './mistakes.ts';
+
+type Traps = readonly (readonly [pattern: RegExp, hint: string])[];
+
+const REF_TRAPS: Traps = [
+  [/^refs\/(heads|tags)\//, 'Leave out "refs/heads/" or "refs/tags/".'],
+  [/[\s\u200b]/, 'A name in git has no spaces. Write a rule for each name.'],
+];
+const BRANCH_TRAPS: Traps = [...REF_TRAPS, [/[*?[]/, 'Name one branch. Only "tag" takes a pattern.']];
+const FOLDER_TRAPS: Traps = [
+  [/(^|\/)databricks\.ya?ml$/, 'Name the folder that holds the file, or "." for the top one.'],
+  [/^\/|^\.\/$|(^|\/)\.\.(\/|$)/, 'Start from the top of the repository, as in "teams/**". The top itself is ".".'],
+  [/\\[\w*]/, 'Separate folders with "/".'],
+  [/^\s|\s$/, 'Remove the space at its start or end.'],
+];
+const REPO_TRAPS: Traps = [[/\.git$/, 'Leave out ".git".']];
+
+/** Names of the right type that no push can have. They would deploy nothing, and nothing would say why. */
+export function namesThatCannotMatch({ repo, bundles, deploy }: JsonObject, at: FieldPath): Mistake[] {
+  return [
+    ...caught(repo, REPO_TRAPS, [...at, 'repo']),
+    ...asList(bundles).flatMap((glob, index) => caught(glob, FOLDER_TRAPS, [...at, 'bundles', index])),
+    ...asList(deploy).flatMap((rule, index) => [
+      ...caught(asObject(rule).branch, BRANCH_TRAPS, [...at, 'deploy', index, 'branch']),
+      ...caught(asObject(rule).tag, REF_TRAPS, [...at, 'deploy', index, 'tag']),
+    ]),
+  ];
+}
+
+function caught(value: Json | undefined, traps: Traps, path: FieldPath): Mistake[] {
+  const [, hint] = traps.find(([pattern]) => pattern.test(asText(value))) ?? [];
+  return hint ? [{ path, summary: `${formatFieldPath(path)} "${asText(value)}" can never match`, hint }] : [];
+}

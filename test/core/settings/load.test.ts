@@ -1,0 +1,128 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { oneLine } from '../../../functions/core/diagnostic.ts';
+import { InvalidInput } from '../../../functions/core/errors.ts';
+import { parseJson, stringifyJson } from '../../../functions/core/json.ts';
+import { parseSettings } from '../../../functions/core/settings/load.ts';
+import { Settings } from '../../../functions/core/settings/schema.ts';
+
+const FILE = `forges:
+  github.com: { type: github, secret: /b/github }
+workspaces:
+  prod: { host: https://prod.test, secret: /b/prod }
+repositories:
+  - repo: github.com/acme/data
+    bundles: [teams/données]
+    deploy:
+      - { branch: main, workspace: prod }
+`;
+
+const read = (content: string | Uint8Array) => parseSettings(content, 'b.yml');
+
+function mistakesIn(content: string | Uint8Array) {
+  try {
+    read(content);
+    return [];
+  } catch (error) {
+    if (!(error instanceof InvalidInput)) throw error;
+    return error.diagnostics.map((diagnostic) => `${oneLine(diagnostic)} | ${diagnostic.hint}`);
+  }
+}
+
+test('the example is valid, has its defaults filled in, and reads the same once packaged', () => {
+  const settings = read(readFileSync('brickwright.example.yml'));
+  expect(settings.limits).toMatchObject({ busySteps: 40, busyMinutes: 30, settlingSeconds: 60 });
+  expect(settings.repositories[0].deploy).toMatchObject([
+    { branch: 'main', approval: 'data-loss', mode: 'deploy', refresh: 'all' },
+    { tag: 'v*', approval: 'always', approvers: ['@acme/platform'] },
+  ]);
+  expect(Settings.parse(parseJson(stringifyJson(settings)))).toEqual(settings);
+});
+
+test.each([
+  ['a byte order mark', Buffer.from(`\uFEFF${FILE}`)],
+  ['Windows line ends', FILE.replaceAll('\n', '\r\n')],
+  ['old Mac line ends', FILE.replaceAll('\n', '\r')],
+  ['UTF-16', Buffer.from(`\uFEFF${FILE}`, 'utf16le')],
+  ['big-endian UTF-16 without a mark', Buffer.from(FILE, 'utf16le').swap16()],
+  ['document markers', `---\n${FILE}...\n`],
+  ['a slash after the host', FILE.replace('prod.test', 'prod.test/')],
+  ['JSON', JSON.stringify(read(FILE), null, '\t')],
+])('a file with %s reads the same', (_form, content) => {
+  expect(read(content)).toEqual(read(FILE));
+});
+
+test('what looks like a number keeps its spelling, and anchors can be merged', () => {
+  const rules = `      - &base { branch: 1.10, target: 007, workspace: prod, variables: { v: 1.10, id: 9007199254740993, n: 3 } }
+      - { <<: *base, target: true }
+    id: 012`;
+  const [{ id, deploy }] = read(FILE.replace(/ +- \{ branch.*/, rules)).repositories;
+  const variables = { v: '1.10', id: '9007199254740993', n: '3' };
+  expect([id, ...deploy]).toMatchObject([
+    '012',
+    { branch: '1.10', target: '007', variables },
+    { target: 'true', variables },
+  ]);
+});
+
+test('every mistake is listed at once, in the order of the file, with its place and its remedy', () => {
+  const file = FILE.replace('type: github', 'type: gihtub')
+    .replace('host:', 'hots:')
+    .replace('workspace: prod', 'workspace: prd');
+  expect(mistakesIn(`${file}limits: { busySteps: 0 }`)).toEqual([
+    'b.yml:2:23: forges.github.com.type cannot be "gihtub" | Did you mean "github"?',
+    'b.yml:4:11: unknown key "hots" in workspaces.prod | Did you mean "host"?',
+    'b.yml:9:36: there is no workspace named "prd" | Did you mean "prod"?',
+    'b.yml:10:22: limits.busySteps is too small | Use at least 1.',
+  ]);
+});
+
+const RULE = '      - { branch: main, workspace: prod }\n';
+
+test.each([
+  [FILE, '', 'b.yml:1:1: the file is empty'],
+  ['  prod:', '\tprod:', 'Indent with spaces'],
+  ['workspaces:', 'forges: {}\nworkspaces:', 'b.yml:3:1: invalid YAML'],
+  ['forges:', 'forges:\u00a0', 'b.yml:1:8: invalid YAML: this is a no-break space'],
+  ['forges:', '```yaml\nforges:', 'b.yml:1:1: invalid YAML: this line is a Markdown fence'],
+  ['forges:', 'limits: { busySteps: "4" }\nforges:', 'must be a number | Write digits alone'],
+  ['repositories:', '---\nrepositories:', 'more than one document'],
+  ['branch: main', 'tag: *v', 'quote the value if it is a pattern'],
+  ['[teams/données]', '&loop [*loop]', 'refers to itself'],
+  ['[teams/données]', 'teams', 'bundles must be a list'],
+  ['[teams/données]', '[]', 'bundles is empty'],
+  ['teams/données', '/teams', '"/teams" can never match'],
+  ['teams/données', 'teams\\a', 'Separate folders with "/"'],
+  ['teams/données', 'teams/a/databricks.yml', 'Name the folder'],
+  ['branch: main', 'branch: "release/*"', 'Only "tag" takes a pattern'],
+  ['branch: main', 'branch: refs/heads/main', 'Leave out "refs/heads/"'],
+  ['branch: main', 'branch: main, tag: v1', 'needs either "branch" or "tag"'],
+  ['branch: main', 'branch: main, approvers: [ann]', 'Write "@user" or "@org/team"'],
+  ['branch: main', 'branch: main, variables: { a: }', 'variables.a is empty'],
+  [', workspace: prod', '', 'deploy[0] has no "workspace"'],
+  [RULE, `${RULE}${RULE.replace('main', 'next, target: t')}`, 'could both deploy one target'],
+  [RULE, `${RULE}  - repo: github.com/Acme/Data\n    deploy:\n${RULE}`, 'is listed twice'],
+  ['acme/data', 'acme/data.git', 'Leave out ".git"'],
+  ['repo: github.com', 'repo: https://github.com', 'forge/owner/name'],
+  ['repo: github.com', 'repo: gitlab.com', 'no forge named "gitlab.com"'],
+  ['https://prod.test', 'http://prod.test', 'must be an https:// URL'],
+  ['https://prod.test', 'https://me:pw@prod.test', 'must be an https:// URL'],
+  ['/b/prod', '"/b/*"', 'is not the name of a secret'],
+  ['/b/prod', '/b/github', "is also a forge's secret"],
+  ['branch: main', 'branch: main, variables: { a: { parameter: /b/github } }', "is also a forge's secret"],
+])('%j changed to %j is a mistake, told with %j', (from, to, words) => {
+  expect(mistakesIn(FILE.replace(from, to)).join('\n')).toContain(words);
+});
+
+test('a file in a Windows code page is refused at the line that shows it', () => {
+  expect(mistakesIn(Buffer.from(FILE, 'latin1'))).toEqual([
+    'b.yml:7:1: the file is not UTF-8 text | Save it as UTF-8.',
+  ]);
+});
+
+test('a token that was pasted in place of its name is refused, and not repeated', () => {
+  const token = `dapi${'0'.repeat(32)}`;
+  const [mistake] = mistakesIn(FILE.replace('/b/prod', token));
+  expect(mistake).toContain('looks like a credential');
+  expect(mistake).not.toContain(token);
+});
