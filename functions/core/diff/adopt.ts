@@ -24,6 +24,7 @@ function assume(
 ): Json | undefined {
   const own = member(rules, pattern);
   const covering = own ? [own, ...above] : above;
+  if (own?.heldAs) return own.heldAs(wanted, remote) ? wanted : remote;
   if (isObject(wanted)) {
     const members = Object.entries(wanted).map(([key, value]) => [
       key,

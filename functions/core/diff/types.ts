@@ -26,6 +26,8 @@ export interface FieldRule {
   readonly aliases?: Readonly<Record<string, readonly string[]>>;
   /** Maps all spellings of one value to the same text. */
   readonly canonical?: (text: string) => string;
+  /** For adopting a value that the workspace rewrites: whether what it holds could have come from the wanted one. */
+  readonly heldAs?: (wanted: Json | undefined, remote: Json | undefined) => boolean;
   /** Not from the bundle: it is saved after a write, and counts when the workspace's value moves away. */
   readonly tracked?: true;
   /** Never sent with the resource. A change, even between `false` and absent, only has to reach the state. */

@@ -5,7 +5,7 @@ import type { Query } from '../workspace/transport.ts';
 import { done, failed } from './kind.ts';
 import { created, nameFrom } from './shared/answers.ts';
 import { defineKind } from './shared/define.ts';
-import { ETAG, editedInUi, serialised } from './shared/documents.ts';
+import { ETAG, editedInUi, holdsDocument, serialised } from './shared/documents.ts';
 import { ensureParent, WORKSPACE_PATH } from './shared/folders.ts';
 import { itemPath } from './shared/rest.ts';
 import { each, immutable, managed, writeOnly } from './shared/rules.ts';
@@ -21,7 +21,10 @@ export const dashboards = defineKind({
   fields: {
     etag: ETAG,
     parent_path: { ...WORKSPACE_PATH, ...immutable('a dashboard cannot move to another folder') },
-    serialized_dashboard: managed('the workspace rewrites it, so its etag tells whether it was edited'),
+    serialized_dashboard: {
+      ...managed('the workspace rewrites it, so its etag tells whether it was edited'),
+      heldAs: holdsDocument,
+    },
     ...each(DATASET, writeOnly('it is written into the queries, and never returned on read')),
   },
   nameOf: nameFrom('display_name'),

@@ -3,7 +3,7 @@ import { done, type Existing } from './kind.ts';
 import { created, nameFrom } from './shared/answers.ts';
 import { patchOf, touches } from './shared/changes.ts';
 import { defineKind } from './shared/define.ts';
-import { compactJson, ETAG, editedInUi, serialised } from './shared/documents.ts';
+import { compactJson, ETAG, editedInUi, holdsDocument, serialised } from './shared/documents.ts';
 import { ensureParent, mayBeIn, WORKSPACE_PATH } from './shared/folders.ts';
 import { itemPath } from './shared/rest.ts';
 import { filled, writeOnly } from './shared/rules.ts';
@@ -21,6 +21,7 @@ export const genieSpaces = defineKind({
     serialized_space: {
       ...writeOnly('the workspace moves it to its newest format, so its etag tells whether it was edited'),
       canonical: compactJson,
+      heldAs: holdsDocument,
     },
   },
   nameOf: nameFrom('title'),

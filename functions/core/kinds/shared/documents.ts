@@ -1,6 +1,6 @@
 import { diffOf } from '../../diff/three-way.ts';
 import type { FieldRule } from '../../diff/types.ts';
-import { canonicalJson, type Json, parseJson } from '../../json.ts';
+import { asList, asObject, canonicalJson, isObject, type Json, member, omit, parseJson } from '../../json.ts';
 import type { Kind } from '../kind.ts';
 import { isUnder, touches } from './changes.ts';
 
@@ -10,23 +10,39 @@ export const ETAG: FieldRule = { tracked: true, because: 'it was edited in the w
 export const serialised = (document: Json | undefined): string | undefined =>
   document === undefined || typeof document === 'string' ? document : canonicalJson(document);
 
-/** The same text for all layouts of one JSON document. */
-export function compactJson(text: string): string {
+/** Text that is no JSON stands for itself. */
+function parsed(document: Json | undefined): Json | undefined {
   try {
-    return canonicalJson(parseJson(text));
+    return typeof document === 'string' ? parseJson(document) : document;
   } catch {
-    return text;
+    return document;
   }
+}
+
+/** The same text for all layouts of one document. */
+export const compactJson = (document: Json | undefined): string => canonicalJson(parsed(document));
+
+/** The workspace adds members of its own to a document, and raises the version of its format. */
+export const holdsDocument = (wanted: Json | undefined, remote: Json | undefined): boolean => {
+  const document = parsed(wanted);
+  return isPartOf(isObject(document) ? omit(document, 'version') : document, parsed(remote));
+};
+
+function isPartOf(part: Json | undefined, whole: Json | undefined): boolean {
+  if (isObject(part))
+    return Object.entries(part).every(([key, value]) => isPartOf(value, member(asObject(whole), key)));
+  if (!Array.isArray(part)) return part === undefined || part === whole;
+  const items = asList(whole);
+  return part.length === items.length && part.every((item, index) => isPartOf(item, items[index]));
 }
 
 /** For a resource whose content, in `field`, people also edit in the UI. The workspace rewrites it, so its etag tells. */
 export function editedInUi(field: string): Required<Pick<Kind, 'refine' | 'caution'>> {
-  const contentOf = (document: Json | undefined): string => compactJson(serialised(document) ?? '');
   return {
     // Three copies of a document that calls for nothing would only weigh the plan down.
     refine: ({ fields }) => diffOf(fields.filter((change) => change.action !== 'skip' || !isUnder(change, field))),
     caution: ({ fields }, { wanted, remote }) =>
-      touches(fields, 'etag') && contentOf(wanted[field]) !== contentOf(remote[field])
+      touches(fields, 'etag') && compactJson(wanted[field]) !== compactJson(remote[field])
         ? 'it was edited in the workspace since the last deploy, and this overwrites those edits'
         : undefined,
   };
