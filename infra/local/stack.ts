@@ -17,7 +17,7 @@ export interface LocalStackOptions
   extends SettingsChoices,
     WorkspaceChoices,
     ForgeChoices,
-    Pick<PlatformOptions, 'port' | 'mishap' | 'onLog' | 'skipTime'> {
+    Partial<Pick<PlatformOptions, 'port' | 'mishap' | 'onLog' | 'skipTime' | 'programs'>> {
   /** In place of the default ones, and of `rules` and `limits`. */
   readonly settings?: Settings;
   /** The values of the rules' `{ parameter: … }` variables, by name. */
@@ -56,7 +56,7 @@ async function assemble(options: LocalStackOptions, teardown: Teardown): Promise
   const settings = { ...given, forges: forges.forges, aws: undefined };
   const secrets = new Map([...Object.entries(options.parameters ?? {}), ...workspaces.secrets, ...forges.secrets]);
   const platform: Platform = await startPlatform(
-    { ...options, programs: PROGRAMS, settings, secrets, fetch: workspaces.fetch },
+    { ...options, programs: options.programs ?? PROGRAMS, settings, secrets, fetch: workspaces.fetch },
     teardown,
   );
 
