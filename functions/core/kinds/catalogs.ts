@@ -1,7 +1,7 @@
 import { nameFrom } from './shared/answers.ts';
 import { defineKind } from './shared/define.ts';
 import { namedCollection } from './shared/rest.ts';
-import { each, immutable } from './shared/rules.ts';
+import { each, FROM_ID, immutable } from './shared/rules.ts';
 import { explorerPath, PROPERTIES, patchFields, RENAMEABLE, STORAGE, UNITY_CATALOG } from './shared/unity-catalog.ts';
 
 const CATALOGS = `${UNITY_CATALOG}/catalogs`;
@@ -13,6 +13,7 @@ export const catalogs = defineKind({
   inputs: ['name', 'storage_root', ...SOURCE, ...EDITABLE],
   fields: {
     name: RENAMEABLE,
+    full_name: FROM_ID,
     storage_root: STORAGE,
     properties: PROPERTIES,
     ...each(SOURCE, immutable('a catalog cannot change where its tables come from')),

@@ -3,7 +3,7 @@ import { done } from './kind.ts';
 import { patchOf } from './shared/changes.ts';
 import { defineKind } from './shared/define.ts';
 import { itemPath, namedCollection } from './shared/rest.ts';
-import { each, filled, OUTPUT, writeOnly } from './shared/rules.ts';
+import { each, FROM_ID, filled, OUTPUT, writeOnly } from './shared/rules.ts';
 import { explorerPath, NAME_PART, STORAGE, threePartName, UNITY_CATALOG } from './shared/unity-catalog.ts';
 
 const MODELS = `${UNITY_CATALOG}/models`;
@@ -14,13 +14,11 @@ export const registeredModels = defineKind({
   inputs: [...NAME, 'comment', 'storage_location'],
   fields: {
     ...each(NAME, NAME_PART),
+    full_name: FROM_ID,
     storage_location: { ...STORAGE, filled: true },
     aliases: writeOnly('aliases belong to the versions, and move as those are promoted'),
     owner: filled('by default its creator owns it'),
-    ...each(
-      ['browse_only', 'created_at', 'created_by', 'full_name', 'metastore_id', 'updated_at', 'updated_by'],
-      OUTPUT,
-    ),
+    ...each(['browse_only', 'created_at', 'created_by', 'metastore_id', 'updated_at', 'updated_by'], OUTPUT),
   },
   securable: 'function',
   urlPath: (id) => explorerPath(id, 'models/'),

@@ -7,7 +7,7 @@ import { done } from './kind.ts';
 import { isUnder } from './shared/changes.ts';
 import { defineKind } from './shared/define.ts';
 import { itemPath, namedCollection } from './shared/rest.ts';
-import { each, TIMESTAMP } from './shared/rules.ts';
+import { each, FROM_ID, TIMESTAMP } from './shared/rules.ts';
 import { explorerPath, NAME_PART, threePartName, UNITY_CATALOG } from './shared/unity-catalog.ts';
 
 const SECRETS = `${UNITY_CATALOG}/secrets`;
@@ -27,7 +27,7 @@ const NEW_VALUE: FieldChange = {
 export const secrets = defineKind({
   type: 'secrets',
   inputs: INPUTS,
-  fields: { ...each(NAME, NAME_PART), expire_time: TIMESTAMP },
+  fields: { ...each(NAME, NAME_PART), full_name: FROM_ID, expire_time: TIMESTAMP },
   alwaysRead: true,
   securable: 'secret',
   urlPath: (id) => explorerPath(id),

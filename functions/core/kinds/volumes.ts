@@ -1,7 +1,7 @@
 import { asText, omit } from '../json.ts';
 import { defineKind } from './shared/define.ts';
 import { itemPath, namedCollection } from './shared/rest.ts';
-import { each, immutable } from './shared/rules.ts';
+import { each, FROM_ID, immutable } from './shared/rules.ts';
 import {
   explorerPath,
   NAME_PART,
@@ -20,6 +20,7 @@ export const volumes = defineKind({
   fields: {
     ...each(['catalog_name', 'schema_name'], NAME_PART),
     name: RENAMEABLE,
+    ...each(['full_name', 'volume_path'], FROM_ID),
     storage_location: { ...STORAGE, filled: true },
     volume_type: immutable('a volume cannot change between managed and external'),
   },

@@ -64,6 +64,13 @@ describe.each(TYPES)('%s', (type) => {
   });
 });
 
+test.each(TYPES)('an output of one of the %s that spells out its id is known to outlast an update', async (type) => {
+  const { kind, config, read, state } = await bench().deployed(type);
+  const remote = await read(config);
+  const outputs = ['name', 'full_name'].filter((field) => remote[field] === state.id && !(field in config));
+  expect(outputs.filter((field) => kind.fields[field]?.onChange !== 'recreate')).toEqual([]);
+});
+
 test('exactly the kinds that hold data say what a delete destroys', () => {
   const holders = TYPES.filter((type) => kindOf(type).loses?.(kindOf(type).prepare(SAMPLES[type].config)));
   expect(holders).toEqual(

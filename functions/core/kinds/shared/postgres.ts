@@ -7,7 +7,7 @@ import { created } from './answers.ts';
 import { isUnder } from './changes.ts';
 import { defineKind } from './define.ts';
 import { findByName } from './rest.ts';
-import { each, ID_FIELD, ignored, writeOnly } from './rules.ts';
+import { each, FROM_ID, ID_FIELD, ignored, writeOnly } from './rules.ts';
 
 const OPTIONS = ['replace_existing', 'purge_on_delete'];
 
@@ -50,7 +50,7 @@ export function postgresKind({ collection, idField, nested, fixed = [], ...own }
   return defineKind({
     ...own,
     inputs: [],
-    fields: { ...specRules(fixed), ...each(nameFields, ID_FIELD) },
+    fields: { ...specRules(fixed), ...each(nameFields, ID_FIELD), name: FROM_ID },
     patienceMinutes: 20,
     nameOf,
     read,

@@ -28,6 +28,9 @@ export const DELETE_OPTION: FieldRule = { stateOnly: true, because: 'it only say
 /** The resource was just read by this name, so a different one in the answer is only another spelling. */
 export const ID_FIELD: FieldRule = { onChange: 'recreate', onDrift: 'ignore', because: 'it is part of the id' };
 
+/** An output that no update changes, so what refers to it is not replanned, or recreated, for one. */
+export const FROM_ID: FieldRule = { ...ID_FIELD, because: 'it follows from the id' };
+
 export const CLOUD_ATTRIBUTES = each(
   ['aws_attributes', 'azure_attributes', 'gcp_attributes'],
   managed("the workspace completes and adjusts the cloud's settings"),
