@@ -64,11 +64,13 @@ describe.each(TYPES)('%s', (type) => {
   });
 });
 
-test.each(TYPES)('an output of one of the %s that spells out its id is known to outlast an update', async (type) => {
+test.each([
+  ...['catalogs', 'registered_models', 'schemas', 'secrets', 'volumes'].map((type) => [type, 'full_name']),
+  ...TYPES.filter((type) => type.startsWith('postgres_')).map((type) => [type, 'name']),
+])('of the %s, %s is the id, and is known to outlast an update', async (type, field) => {
   const { kind, config, read, state } = await bench().deployed(type);
-  const remote = await read(config);
-  const outputs = ['name', 'full_name'].filter((field) => remote[field] === state.id && !(field in config));
-  expect(outputs.filter((field) => kind.fields[field]?.onChange !== 'recreate')).toEqual([]);
+  expect(await read(config)).toHaveProperty(field, state.id);
+  expect(kind.fields[field].onChange).toBe('recreate');
 });
 
 test('exactly the kinds that hold data say what a delete destroys', () => {
