@@ -94,17 +94,18 @@ function welcome({ settings, forges, workspaces, endpoint }: LocalStack): string
   const pushes = settings.repositories.flatMap(({ repo, deploy }) => {
     const { forge, path } = splitRepo(repo);
     const url = forges.get(forge)?.gitUrl(path);
-    return deploy.map(({ branch, tag, target, workspace }) => {
-      const ref = branch === undefined ? `TAG  # a tag like ${tag}:` : `HEAD:refs/heads/${branch}  #`;
-      return `  git push ${url} ${ref} deploys ${target ?? 'the default target'} to "${workspace}"`;
-    });
+    return deploy.flatMap(({ branch, tag, target, workspace }) => [
+      `To deploy ${target ? `the target "${target}"` : 'the default target'} to "${workspace}":`,
+      `  git push ${url} HEAD:refs/${branch === undefined ? `tags/${tag?.replaceAll('*', '1')}` : `heads/${branch}`}`,
+    ]);
   });
   const places = Object.entries(settings.workspaces).map(([name, { host }]) => {
     const emulated = workspaces.get(name);
     return `Workspace "${name}" is ${emulated ? `emulated at ${emulated.url}` : `the REAL one at ${host}`}`;
   });
   return [
-    'Brickwright is running on this machine. In a git repository that holds a bundle:',
+    'Brickwright is running on this machine. Push to it from a git repository that holds a bundle.',
+    '',
     ...pushes,
     '',
     ...places,

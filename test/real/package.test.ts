@@ -1,0 +1,169 @@
+import { type ChildProcess, execFile, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { copyFile, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { promisify } from 'node:util';
+import { unzipSync } from 'fflate';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { parseSettings } from '../../functions/core/settings/load.ts';
+import type { Settings } from '../../functions/core/settings/schema.ts';
+import { ids, outputs } from '../../infra/aws/cloudformation.ts';
+import { environmentOf } from '../../infra/aws/functions.ts';
+import { BUILD_FOLDER } from '../../infra/aws/stack.ts';
+import { FUNCTION_NAMES, type FunctionName } from '../../infra/aws/wiring.ts';
+import { createEmulator } from '../../infra/emulator/emulator.ts';
+import { serveEmulator } from '../../infra/emulator/serve.ts';
+import { LOCAL } from '../../infra/local/account.ts';
+import type { Programs } from '../../infra/local/aws/lambda.ts';
+import { startLocalStack } from '../../infra/local/stack.ts';
+import { buildStack, runServerless } from '../../infra/scripts/package-stack.ts';
+import { workTree } from '../adapters/forges/work-tree.ts';
+import { jobBundle } from '../infra/local/bundle.ts';
+import { tool } from './support/tools.ts';
+
+const TEMPLATE = '.serverless/cloudformation-template-update-stack.json';
+
+const EVERY_OPTION = `
+  alertEmail: platform@example.com
+  vpc: { subnets: [subnet-0a1b2c3d], securityGroups: [sg-0a1b2c3d] }
+  secretKeys: ["arn:aws:kms:us-east-1:123456789012:key/k"]
+  permissionsBoundary: arn:aws:iam::123456789012:policy/boundary
+`;
+
+let scratch: string;
+beforeAll(async () => {
+  scratch = await mkdtemp(join(tmpdir(), 'brickwright-package-'));
+});
+afterAll(() => rm(scratch, { recursive: true, force: true }));
+
+/** What `npm run package` does, away from the checkout and its node_modules. */
+async function packaged(settings: Settings) {
+  const folder = await mkdtemp(join(scratch, 'service-'));
+  await copyFile('serverless.yml', join(folder, 'serverless.yml'));
+  await buildStack(folder, settings, LOCAL.region);
+  await runServerless(folder, 'package');
+  return { folder, template: JSON.parse(await readFile(join(folder, TEMPLATE), 'utf8')) };
+}
+
+/** What cfn-lint finds, but for the needless `DependsOn` that the Serverless Framework writes. */
+async function lint(file: string) {
+  const args = ['-c', 'from cfnlint.runner import main; main()', '--format=json', '--ignore-checks=W3005', '-t', file];
+  const { stdout } = await promisify(execFile)(await tool('cfnLint'), args).catch((failure) => failure);
+  return JSON.parse(stdout).map(({ Rule, Message, Location }) => `${Rule.Id} ${Location.Path?.join('.')}: ${Message}`);
+}
+
+test('cfn-lint accepts the template with every option set, and would catch a misspelt property', async () => {
+  const example = await readFile('brickwright.example.yml', 'utf8');
+  const { folder, template } = await packaged(parseSettings(`${example}${EVERY_OPTION}`, 'example'));
+  expect(await lint(join(folder, TEMPLATE))).toEqual([]);
+
+  await writeFile(join(folder, 'broken.json'), JSON.stringify(template).replace('VisibilityTimeout', 'Visibility'));
+  expect(await lint(join(folder, 'broken.json'))).toEqual([expect.stringContaining('Visibility')]);
+
+  const ofType = (type: string) =>
+    Object.values<{ Type: string; Properties: object }>(template.Resources).filter(({ Type }) => Type === type);
+  expect(ofType('AWS::IAM::Role')).toHaveLength(FUNCTION_NAMES.length);
+  expect(ofType('AWS::Logs::LogGroup')).toMatchObject(
+    FUNCTION_NAMES.map(() => ({ Properties: { RetentionInDays: 30 } })),
+  );
+  expect(template.Resources[ids.function('apply')].Properties).toMatchObject({
+    Runtime: 'nodejs24.x',
+    Architectures: ['arm64'],
+    RecursiveLoop: 'Allow',
+    Role: { 'Fn::GetAtt': [ids.role('apply'), 'Arn'] },
+  });
+  for (const name of ['webhook', 'page'] as const) {
+    expect(template.Outputs).toHaveProperty(outputs.url(name));
+    // A public URL answers 403 unless both of these are granted.
+    const grants = ofType('AWS::Lambda::Permission').filter((grant) =>
+      JSON.stringify(grant).includes(ids.function(name)),
+    );
+    expect(grants).toMatchObject([
+      { Properties: { Action: 'lambda:InvokeFunctionUrl' } },
+      { Properties: { Action: 'lambda:InvokeFunction' } },
+    ]);
+  }
+});
+
+interface Code {
+  readonly root: string;
+  readonly handler: string;
+}
+
+/** Each copy of a function is a process of its own, which has nothing but its zip file and its environment. */
+function inProcesses(code: Map<FunctionName, Code>) {
+  const children: ChildProcess[] = [];
+  onTestFinished(() => {
+    for (const child of children) child.kill();
+  });
+  const programOf = (name: FunctionName): Programs[FunctionName] => ({
+    start({ env, account, writeLog }) {
+      const variables = {
+        ...env,
+        LAMBDA_TASK_ROOT: code.get(name)?.root,
+        _HANDLER: code.get(name)?.handler,
+        AWS_ENDPOINT_URL: account.endpoint,
+        AWS_REGION: account.region,
+        AWS_ACCESS_KEY_ID: account.credentials?.accessKeyId,
+        AWS_SECRET_ACCESS_KEY: account.credentials?.secretAccessKey,
+        AWS_EC2_METADATA_DISABLED: 'true',
+        AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
+      };
+      const runtime = join(import.meta.dirname, 'support/lambda-runtime.mjs');
+      const child = fork(runtime, { env: variables, execArgv: [], stdio: ['ignore', 'pipe', 'inherit', 'ipc'] });
+      children.push(child);
+      if (child.stdout) createInterface(child.stdout).on('line', writeLog);
+      return async (event, context) => {
+        child.send({ event, context, deadline: Date.now() + context.getRemainingTimeInMillis() });
+        const [{ result, error }] = await once(child, 'message');
+        if (error) throw new Error(error);
+        return result;
+      };
+    },
+  });
+  return Object.fromEntries(FUNCTION_NAMES.map((name) => [name, programOf(name)])) as Programs;
+}
+
+test('the packaged functions deploy a push, re-run it, sweep and show its page, each within its role', async () => {
+  const emulator = createEmulator({ clock: Date });
+  const served = await serveEmulator(emulator);
+  onTestFinished(() => served.close());
+  const code = new Map<FunctionName, Code>();
+  const logs: string[] = [];
+  const stack = await startLocalStack({
+    realWorkspace: { host: served.url, credentials: { clientId: 'deployer', clientSecret: 'secret-canary' } },
+    programs: inProcesses(code),
+    onLog: (line) => logs.push(line),
+  });
+  onTestFinished(() => stack.close());
+
+  const { folder, template } = await packaged(stack.settings);
+  for (const name of FUNCTION_NAMES) {
+    const { Code, Handler, Environment } = template.Resources[ids.function(name)].Properties;
+    expect(Environment.Variables).toEqual(environmentOf(name, LOCAL.stack));
+    const root = join(folder, 'tasks', name);
+    await mkdir(root, { recursive: true });
+    const files = unzipSync(await readFile(join(folder, BUILD_FOLDER, basename(Code.S3Key))));
+    for (const [file, content] of Object.entries(files)) await writeFile(join(root, file), content);
+    code.set(name, { root, handler: Handler });
+  }
+
+  const clone = await workTree(join(scratch, 'clone'), stack.forge.gitUrl());
+  const commit = await clone.commit(jobBundle('nightly'));
+  await clone.push('main');
+  await stack.idle();
+  const [status] = Object.values(stack.forge.statusesOf(commit));
+  expect(status).toMatchObject({ state: 'success' });
+  expect(await (await fetch(`${status.url}`)).text()).toContain('jobs.nightly');
+
+  emulator.call('POST', '/api/2.2/jobs/delete', { job_id: BigInt(emulator.inventory()[0].id) });
+  await stack.queue.send('requests', [{ body: '{"type": "rerun", "deployment": "local/etl/dev"}' }]);
+  await stack.idle();
+  await stack.sweep();
+  await stack.idle();
+  expect(emulator.inventory()).toMatchObject([{ type: 'jobs', name: 'nightly' }]);
+  expect(Object.keys(stack.usage.byFunction).sort()).toEqual(FUNCTION_NAMES.toSorted());
+  expect(logs.filter((line) => JSON.parse(line).level === 'error' || line.includes('canary'))).toEqual([]);
+});
