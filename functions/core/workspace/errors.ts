@@ -30,6 +30,9 @@ export const refusalIn = (error: unknown): (WorkspaceErrorDetails & { readonly m
     ? { ...error.details, message: error.message }
     : undefined;
 
+export const isUnanswered = (error: unknown): boolean =>
+  error instanceof WorkspaceError && error.details.verdict === 'unknown';
+
 export const hasCode = (error: unknown, code: string): boolean => refusalIn(error)?.code === code;
 
 export function isMissing(error: unknown): boolean {

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { JsonObject } from '../json.ts';
+import { asText, type JsonObject } from '../json.ts';
 import type { WorkspaceApi } from './api.ts';
 import { isMissing, refusalIn, unlessMissing } from './errors.ts';
 
@@ -53,4 +53,10 @@ export async function removeIfEmpty(api: WorkspaceApi, folder: string): Promise<
   await remove(api, folder).catch((error: unknown) => {
     if (!refusalIn(error)) throw error;
   });
+}
+
+/** Where the permissions API has a folder, if the folder exists. */
+export async function folderPermissionsPath(api: WorkspaceApi, folder: string): Promise<string | undefined> {
+  const status = await statusOf(api, folder);
+  return status && `/api/2.0/permissions/directories/${asText(status.object_id)}`;
 }

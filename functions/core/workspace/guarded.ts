@@ -1,7 +1,7 @@
 import { type Clock, SECOND } from '../clock.ts';
 import { WorkspaceApi } from './api.ts';
-import { WorkspaceError } from './errors.ts';
-import type { WorkspaceTransport } from './transport.ts';
+import { isUnanswered } from './errors.ts';
+import type { WorkspaceRequest, WorkspaceTransport } from './transport.ts';
 
 /** The invocation is about to be stopped. Nothing was sent, and the next one can carry on. */
 export class OutOfTime extends Error {
@@ -12,11 +12,13 @@ export class OutOfTime extends Error {
 
 /** Long enough for one call to time out and for its outcome to be recorded. */
 const RESERVE = 40 * SECOND;
+/** A read is safe to repeat at once, which is far cheaper than another step. */
+const READ_TRIES = 3;
 
 /** What the writes made through an API came to. */
 export interface Footprint {
-  /** A write took effect, or may have. */
-  touched: boolean;
+  /** How many took effect, or may have. */
+  writes: number;
   /** A write got no clear answer, and so may still land. */
   inDoubt: boolean;
 }
@@ -28,10 +30,16 @@ interface Invocation {
 
 function fenced(transport: WorkspaceTransport, { clock, deadline }: Invocation): WorkspaceTransport {
   const lastCallAt = deadline - Math.min(RESERVE, (deadline - clock.now()) / 2);
-  return {
-    host: transport.host,
-    send: (request) => (clock.now() > lastCallAt ? Promise.reject(new OutOfTime()) : transport.send(request)),
+  const send = async (request: WorkspaceRequest, tries = 1): Promise<Uint8Array> => {
+    if (clock.now() > lastCallAt) throw new OutOfTime();
+    try {
+      return await transport.send(request);
+    } catch (error) {
+      if (request.method !== 'GET' || !isUnanswered(error) || tries === READ_TRIES) throw error;
+      return send(request, tries + 1);
+    }
   };
+  return { host: transport.host, send: (request) => send(request) };
 }
 
 /** An API that sends nothing once the lease is nearly over, and notes what its writes came to. */
@@ -40,16 +48,17 @@ export function leasedApi(
   invocation: Invocation,
 ): { api: WorkspaceApi; footprint: Readonly<Footprint> } {
   const inner = fenced(transport, invocation);
-  const footprint: Footprint = { touched: false, inDoubt: false };
+  const footprint: Footprint = { writes: 0, inDoubt: false };
   const send: WorkspaceTransport['send'] = async (request) => {
     if (request.method === 'GET') return inner.send(request);
     try {
       const answer = await inner.send(request);
-      footprint.touched = true;
+      footprint.writes += 1;
       return answer;
     } catch (error) {
-      if (error instanceof WorkspaceError && error.details.verdict === 'unknown') {
-        footprint.touched = footprint.inDoubt = true;
+      if (isUnanswered(error)) {
+        footprint.writes += 1;
+        footprint.inDoubt = true;
       }
       throw error;
     }
@@ -58,8 +67,8 @@ export function leasedApi(
 }
 
 /** An API that cannot write, for previews, plans and drift checks. */
-export function readOnlyApi(transport: WorkspaceTransport, invocation: Invocation): WorkspaceApi {
-  const inner = fenced(transport, invocation);
+export function readOnlyApi(transport: WorkspaceTransport, invocation?: Invocation): WorkspaceApi {
+  const inner = invocation ? fenced(transport, invocation) : transport;
   return new WorkspaceApi({
     host: transport.host,
     send: (request) =>

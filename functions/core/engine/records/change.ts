@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { SECOND } from '../../clock.ts';
-import type { Services } from '../../ports.ts';
+import { mapLimited, STORE_WIDTH } from '../../concurrency.ts';
+import type { Services, Store } from '../../ports.ts';
 import { keys, type RunPointer } from '../keys.ts';
-import { AnyJson, AnyObject, format, updateRecord } from './record.ts';
+import { AnyJson, AnyObject, format, readValue, updateRecord } from './record.ts';
 import { Intent } from './state.ts';
 
 /** Each reason to come back later has a budget of its own. */
@@ -38,6 +39,7 @@ const ChangeRecord = z.object({
   landed: z.enum(['create', 'update']).optional(),
   remoteId: z.string().optional(),
   saved: AnyObject.optional(),
+  /** There while the resource has yet to be seen ready, or gone. */
   memo: AnyObject.optional(),
   outputs: z.record(z.string(), AnyJson).optional(),
   /** For a batch of files: the positions that are through. */
@@ -47,6 +49,19 @@ export type ChangeRecord = z.infer<typeof ChangeRecord>;
 export const CHANGE = format('change', 1, ChangeRecord);
 
 export const UNSTARTED: ChangeRecord = { status: 'open', step: 0, lost: 0, waits: {}, steps: [] };
+
+/** By offset. A change that has never been written is unstarted. */
+export async function readChanges(
+  store: Store,
+  pointer: RunPointer,
+  offsets: Iterable<number>,
+): Promise<Map<number, ChangeRecord>> {
+  const read = async (offset: number): Promise<[number, ChangeRecord]> => [
+    offset,
+    (await readValue(store, CHANGE, keys.change(pointer, offset))) ?? UNSTARTED,
+  ];
+  return new Map(await mapLimited(offsets, STORE_WIDTH, read));
+}
 
 /** Allows for clocks that differ between functions. */
 const LEASE_MARGIN = 5 * SECOND;

@@ -15,6 +15,18 @@ const Ending = z.object({
 });
 export type Ending = z.infer<typeof Ending>;
 
+/** Ranges of offsets, so that the record stays small however long the plan is. */
+const Ranges = z.array(z.tuple([z.int(), z.int()]));
+
+const Progress = z.object({
+  done: Ranges,
+  /** Settled without being done. */
+  stopped: Ranges,
+  /** Queued and not yet seen to settle. One that is `parked` only waits, and takes no place under the cap. */
+  inFlight: z.array(z.object({ offset: z.int(), sentAt: z.number(), parked: z.boolean().optional() })),
+});
+export type Progress = z.infer<typeof Progress>;
+
 const Run = z.object({
   id: z.string(),
   number: z.int(),
@@ -30,31 +42,20 @@ const Run = z.object({
   plan: z.int().optional(),
   /** How many changes a re-run of single resources left out. */
   leftOut: z.int().optional(),
+  /** Set once the plan is let through. Only then is there anything to fold and export. */
+  progress: Progress.optional(),
 });
 export type Run = z.infer<typeof Run>;
-
-/** Ranges of offsets, so that the record stays small however long the plan is. */
-const Ranges = z.array(z.tuple([z.int(), z.int()]));
-
-const Progress = z.object({
-  done: Ranges,
-  /** Settled without being done. */
-  stopped: Ranges,
-  /** Queued and not yet seen to settle. One that is `parked` only waits, and takes no place under the cap. */
-  inFlight: z.array(z.object({ offset: z.int(), sentAt: z.number(), parked: z.boolean().optional() })),
-});
-export type Progress = z.infer<typeof Progress>;
 
 const ActiveRun = Run.extend({
   phase: z.enum(['planning', 'applying', 'finishing']),
   /** Until when a planner may be calling the workspace. */
   lease: z.number().optional(),
-  /** Attempts at this phase, and how many in a row were never heard of again. */
+  /** Attempts at this phase, how many met a passing fault, and how many in a row were never heard of again. */
   attempts: z.int(),
+  setbacks: z.int(),
   lost: z.int(),
   waiting: z.object({ reason: z.string(), since: z.number(), dueAt: z.number() }).optional(),
-  /** Set once the plan is let through. Only then is there anything to fold and export. */
-  progress: Progress.optional(),
   ending: Ending.optional(),
   touchedAt: z.number(),
 });
@@ -69,10 +70,12 @@ const PastRun = z.object({
   number: z.int(),
   task: z.string(),
   commit: z.string(),
+  commits: z.array(z.string()),
   fingerprint: z.string(),
   startedBy: z.string(),
   status: z.enum(RUN_ENDINGS),
   reason: z.string(),
+  nextCommand: z.string().optional(),
   partial: z.boolean().optional(),
   endedAt: z.number(),
 });

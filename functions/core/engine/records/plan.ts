@@ -19,7 +19,10 @@ const Placed = z.object({
   key: z.string(),
   transientId: z.string(),
   stage: z.int(),
+  /** These must be done first. */
   after: z.array(z.int()),
+  /** These must have ended first, however they end. */
+  behind: z.array(z.int()),
 });
 
 const ResourceChange = Placed.extend({
@@ -27,6 +30,7 @@ const ResourceChange = Placed.extend({
   type: z.string(),
   action: Action,
   remoteId: z.string().optional(),
+  movedFrom: z.string().optional(),
   /** Not yet prepared, and absent for a delete. */
   config: AnyObject.optional(),
   applied: AnyObject.optional(),
@@ -45,13 +49,20 @@ const ResourceChange = Placed.extend({
   unfinished: z.object({ after: z.enum(['create', 'update']), memo: AnyObject }).optional(),
   /** It is known already that this cannot be done. */
   problem: z.string().optional(),
+  /** It declares nothing, and is forgotten once applied. */
+  vacant: z.boolean().optional(),
   dependsOn: z.array(z.string()),
   preventDestroy: z.boolean().optional(),
 });
 export type ResourceChange = z.infer<typeof ResourceChange>;
 
 const FilesChange = z.discriminatedUnion('work', [
-  Placed.extend({ work: z.literal('upload'), files: z.array(DeployedFile.required({ blob: true })) }),
+  /** `folders` are made first. */
+  Placed.extend({
+    work: z.literal('upload'),
+    files: z.array(DeployedFile.required({ blob: true })),
+    folders: z.array(z.string()),
+  }),
   /** `folders` go afterwards, in this order, if they are empty. */
   Placed.extend({ work: z.literal('remove'), files: z.array(DeployedFile), folders: z.array(z.string()) }),
   Placed.extend({ work: z.literal('share'), folders: z.array(z.string()), access: z.array(AnyObject) }),
@@ -60,8 +71,18 @@ export type FilesChange = z.infer<typeof FilesChange>;
 
 export type Change = ResourceChange | FilesChange;
 
+export const queueFor = ({ work }: Change): 'apply' | 'files' => (work === 'resource' ? 'apply' : 'files');
+
+export function fileCounts(changes: readonly Change[]): PlanView['files'] {
+  const count = (work: 'upload' | 'remove'): number =>
+    changes.reduce((sum, change) => sum + (change.work === work ? change.files.length : 0), 0);
+  return { uploads: count('upload'), removals: count('remove') };
+}
+
 /** A change before it has its place in a plan. */
-export type Unplaced<T extends Change> = T extends unknown ? Omit<T, 'offset' | 'after' | 'transientId'> : never;
+export type Unplaced<T extends Change> = T extends unknown
+  ? Omit<T, 'offset' | 'after' | 'behind' | 'transientId'>
+  : never;
 
 const Plan = z.object({
   user: z.string(),

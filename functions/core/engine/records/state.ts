@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { notebookName } from '../../bundle/notebook.ts';
 import { AnyObject, format } from './record.ts';
 
 /** A create that was sent, or was about to be, and whose outcome is not known. */
@@ -11,6 +12,8 @@ const Entry = z.object({
   id: z.string(),
   /** What was last applied. Absent for a resource that was taken over without one. */
   config: AnyObject.optional(),
+  /** For one without a config: the etag that it had after the last deploy. */
+  etag: z.string().optional(),
   /** An update that may have landed, in whole or in part. */
   attempted: AnyObject.optional(),
   /** It was created or updated, but was not seen to become ready. */
@@ -33,6 +36,12 @@ export const DeployedFile = z.object({
   notebook: z.boolean().optional(),
 });
 export type DeployedFile = z.infer<typeof DeployedFile>;
+
+/** The name that the workspace keeps a file under. */
+export const storedName = ({ path, notebook }: DeployedFile): string => (notebook ? notebookName(path) : path);
+
+/** A notebook and a plain file of one path are two objects in the workspace. */
+export const fileSlot = ({ path, notebook }: DeployedFile): string => `${Boolean(notebook)} ${path}`;
 
 /** What we know of the Databricks CLI's files in the workspace's state folder. */
 const Handover = z.object({
@@ -57,6 +66,8 @@ const State = z.object({
   handover: Handover.optional(),
   /** Whether a deploy has been let through yet, by us or by the CLI. */
   deployed: z.boolean(),
+  /** Values from Parameter Store that the configs above still hold, to be masked after they change there too. */
+  secrets: z.array(z.string()).optional(),
   /** The last run whose records are in here. */
   foldedRun: z.string().optional(),
 });

@@ -1,0 +1,119 @@
+import { explain, Refusal } from '../../errors.ts';
+import type { JsonObject } from '../../json.ts';
+import { kindOf } from '../../kinds/registry.ts';
+import type { Services, WorkspaceAccess } from '../../ports.ts';
+import { maskFor } from '../../secrets.ts';
+import { type Footprint, leasedApi } from '../../workspace/guarded.ts';
+import { deploymentName } from '../deployment-id.ts';
+import { ChangeMessage, queueSteps, receive, wakePlanner } from '../messages.ts';
+import { type ChangeRecord, quietAfter, readChanges } from '../records/change.ts';
+import { type Change, loadPlan, type Plan, queueFor } from '../records/plan.ts';
+import { type HeldRecord, Overtaken } from '../records/record.ts';
+import { setAside } from '../records/rejected.ts';
+import { MOST_LOST } from '../setbacks.ts';
+import { requireKind, wantedBy } from '../wanted.ts';
+import { afterWait, resultOfError } from './budgets.ts';
+import { claim } from './claim.ts';
+import { stepFiles } from './files.ts';
+import { stepResource } from './resource.ts';
+import type { Step, StepResult } from './step.ts';
+
+type Applier = Services & WorkspaceAccess;
+
+const STEPS_KEPT = 60;
+
+/** Takes one step of one change: claim it, act, record the outcome, and say what comes next. */
+export async function handleChange(services: Applier, body: string): Promise<void> {
+  const message = await receive(services, 'apply', ChangeMessage, body);
+  const found = message && (await findChange(services, message, body));
+  if (!found) return;
+  const { plan, change } = found;
+  const record = await claim(services, message, queueFor(change));
+  if (!record) return;
+
+  const result = await takeStep(services, message, plan, change, record);
+  const before = record.value;
+  await record.save(outcomeOf(services, before, result, plan, change));
+  const { status, step, dueAt, parked, steps } = record.value;
+  const fields = { ...identityOf(message, change, record.value), ...steps.at(-1) };
+  services.log[status === 'failed' ? 'warn' : 'info']('took a step', fields);
+  if (status !== 'open') services.log.count(status === 'done' ? 'ChangesDone' : 'ChangesFailed');
+
+  const { deployment, run, offset } = message;
+  if (status === 'open') await queueSteps(services, queueFor(change), [{ ...message, step }], dueAt);
+  if (status !== 'open' || parked !== before.parked) await wakePlanner(services, { deployment, change: { run, offset } });
+}
+
+async function findChange(
+  services: Services,
+  message: ChangeMessage,
+  body: string,
+): Promise<{ plan: Plan; change: Change } | undefined> {
+  try {
+    const plan = await loadPlan(services.store, message, message.plan);
+    const change = plan.changes[message.offset];
+    if (change) return { plan, change };
+    throw new Refusal(`the plan has no change at offset ${message.offset}`);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    await setAside(services, { queue: 'apply', body, reason: explain(error), deployment: message.deployment });
+    return undefined;
+  }
+}
+
+async function takeStep(
+  services: Applier,
+  message: ChangeMessage,
+  plan: Plan,
+  change: Change,
+  record: HeldRecord<ChangeRecord>,
+): Promise<StepResult> {
+  if (record.value.lost >= MOST_LOST) {
+    return { outcome: 'failed', reason: `its function was stopped ${MOST_LOST} times in a row; the log may say why` };
+  }
+  let footprint: Readonly<Footprint> | undefined;
+  try {
+    const leased = leasedApi(await services.workspace(deploymentName(message.deployment).workspace), services);
+    footprint = leased.footprint;
+    const step: Step = { ...leased, record, clock: services.clock };
+    if (change.work !== 'resource') return await stepFiles(step, change, services.store);
+    if (change.problem) return { outcome: 'failed', reason: change.problem };
+    const config = wantedBy(change, await readChanges(services.store, message, Object.values(change.awaits)));
+    const call = { api: leased.api, user: plan.user, config };
+    return await stepResource({ ...step, change, kind: requireKind(change.type), call });
+  } catch (error) {
+    if (error instanceof Overtaken) throw error;
+    return resultOfError(error);
+  } finally {
+    if (footprint?.writes) record.note({ touched: true });
+    if (footprint?.inDoubt) record.note({ quietAt: quietAfter(services, services.clock.now()) });
+  }
+}
+
+function outcomeOf(services: Services, record: ChangeRecord, result: StepResult, plan: Plan, change: Change): Partial<ChangeRecord> {
+  const mask = maskFor(result.outcome === 'done' ? [] : plan.secrets);
+  const patience = change.work === 'resource' ? kindOf(change.type)?.patienceMinutes : undefined;
+  const next: Partial<ChangeRecord> =
+    result.outcome === 'wait'
+      ? afterWait(services, record, result, patience)
+      : { status: result.outcome, reason: result.outcome === 'failed' ? result.reason : undefined };
+  const reason = next.reason && mask(next.reason);
+  const outcome = next.status === undefined ? 'wait' : next.status === 'done' ? 'done' : 'failed';
+  const steps = [...record.steps, { at: services.clock.now(), step: record.step, outcome, note: reason ?? '' } as const];
+  return {
+    ...{ lease: undefined, lost: 0, dueAt: undefined, waitingOn: undefined },
+    ...next,
+    reason,
+    step: record.step + 1,
+    // The first steps tell how it began and the last how it ended.
+    steps: steps.length > STEPS_KEPT ? steps.toSpliced(STEPS_KEPT / 2, 1) : steps,
+  };
+}
+
+const identityOf = ({ deployment, run, offset }: ChangeMessage, change: Change, record: ChangeRecord): JsonObject => ({
+  deployment,
+  key: change.key,
+  transientId: change.transientId,
+  operation: `${run}#${offset}`,
+  remoteId: record.remoteId ?? (change.work === 'resource' ? change.remoteId : undefined),
+});

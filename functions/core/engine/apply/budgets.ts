@@ -1,0 +1,61 @@
+import { MINUTE } from '../../clock.ts';
+import { explain } from '../../errors.ts';
+import type { Services } from '../../ports.ts';
+import { counted, duration } from '../../render/words.ts';
+import { WorkspaceError } from '../../workspace/errors.ts';
+import { OutOfTime } from '../../workspace/guarded.ts';
+import { backoffDelay, PATIENT } from '../backoff.ts';
+import type { ChangeRecord, WaitKind } from '../records/change.ts';
+import { delayAfter, isLasting } from '../setbacks.ts';
+import type { StepResult } from './step.ts';
+
+const DEFAULT_PATIENCE_MINUTES = 30;
+/** After this many looks at something slow, its place goes to another change. */
+const LOOKS_BEFORE_PARKING = 3;
+
+export function resultOfError(cause: unknown): StepResult {
+  const reason = explain(cause);
+  if (isLasting(cause)) return { outcome: 'failed', reason };
+  const isThrottled = cause instanceof WorkspaceError && cause.details.verdict === 'throttled';
+  const on = cause instanceof OutOfTime ? 'time' : isThrottled ? 'throttled' : 'unanswered';
+  return { outcome: 'wait', on, reason, cause };
+}
+
+function budgetFor(on: WaitKind, { settings }: Services, patienceMinutes: number): { steps?: number; minutes?: number } {
+  const { busySteps, busyMinutes } = settings.limits;
+  return {
+    busy: { steps: busySteps, minutes: busyMinutes },
+    ready: { minutes: patienceMinutes },
+    throttled: { steps: 50 },
+    unanswered: { steps: 10 },
+    time: { steps: 20 },
+    // Each of these follows an unanswered call or a lost function, and those have their limits.
+    quiet: {},
+  }[on];
+}
+
+/** The record after a step that must wait: due again later, or failed because its budget is spent. */
+export function afterWait(
+  services: Services,
+  record: ChangeRecord,
+  { on, reason, cause }: Extract<StepResult, { outcome: 'wait' }>,
+  patienceMinutes = DEFAULT_PATIENCE_MINUTES,
+): Partial<ChangeRecord> {
+  const now = services.clock.now();
+  const { count: earlier, since } = record.waits[on] ?? { count: 0, since: now };
+  const { steps = Number.POSITIVE_INFINITY, minutes = Number.POSITIVE_INFINITY } = budgetFor(on, services, patienceMinutes);
+  const limit = since + minutes * MINUTE;
+  if (earlier + 1 >= steps || now >= limit) {
+    return { status: 'failed', reason: `${reason}, after ${counted(earlier + 1, 'step')} in ${duration(now - since)}` };
+  }
+  const delay = on === 'busy' ? backoffDelay(PATIENT, earlier, services.random) : delayAfter(cause, earlier, services.random);
+  // An answer shows that the workspace is there, so a long wait does not add up its scattered faults.
+  const waits = on === 'busy' || on === 'ready' ? { busy: record.waits.busy, ready: record.waits.ready } : record.waits;
+  return {
+    reason,
+    waitingOn: on,
+    waits: { ...waits, [on]: { count: earlier + 1, since } },
+    dueAt: Math.min(now + delay, limit, on === 'quiet' ? (record.quietAt ?? now) : limit),
+    parked: record.parked || on === 'busy' || (on === 'ready' && earlier + 1 >= LOOKS_BEFORE_PARKING) || undefined,
+  };
+}

@@ -1,0 +1,38 @@
+import type { Services } from '../../ports.ts';
+import { keys } from '../keys.ts';
+import { type ChangeMessage, queueSteps, wakePlanner } from '../messages.ts';
+import { afterLostLease, CHANGE, type ChangeRecord, leaseFor, UNSTARTED } from '../records/change.ts';
+import { HeldRecord, Overtaken } from '../records/record.ts';
+
+/** The change's record under our lease, or `undefined` once a message that is not due has been passed on. */
+export async function claim(
+  services: Services,
+  message: ChangeMessage,
+  queue: 'apply' | 'files',
+): Promise<HeldRecord<ChangeRecord> | undefined> {
+  const key = keys.change(message, message.offset);
+  const lease = async (record: HeldRecord<ChangeRecord>): Promise<boolean> => {
+    try {
+      await record.save({ ...afterLostLease(services, record.value), lease: leaseFor(services) });
+      return true;
+    } catch (error) {
+      if (error instanceof Overtaken) return false;
+      throw error;
+    }
+  };
+  // A first step nearly always finds no record, so it saves the read.
+  const unwritten = new HeldRecord(services, CHANGE, key, undefined, UNSTARTED);
+  if (message.step === 0 && (await lease(unwritten))) return unwritten;
+
+  const record = await HeldRecord.open(services, CHANGE, key, UNSTARTED);
+  const { status, step, dueAt = 0, lease: leasedUntil = 0 } = record.value;
+  const { deployment, run, offset } = message;
+  if (status !== 'open') {
+    await wakePlanner(services, { deployment, change: { run, offset } });
+    return undefined;
+  }
+  const notBefore = Math.max(dueAt, leasedUntil);
+  if (notBefore <= services.clock.now() && (await lease(record))) return record;
+  await queueSteps(services, queue, [{ ...message, step }], notBefore);
+  return undefined;
+}

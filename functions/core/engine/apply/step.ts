@@ -1,0 +1,36 @@
+import type { Clock } from '../../clock.ts';
+import type { WorkspaceApi } from '../../workspace/api.ts';
+import type { Footprint } from '../../workspace/guarded.ts';
+import type { ChangeRecord, WaitKind } from '../records/change.ts';
+import type { Kind, Outcome, Subject } from '../../kinds/kind.ts';
+import type { ResourceChange } from '../records/plan.ts';
+import type { HeldRecord } from '../records/record.ts';
+
+/** What one step of a change works with. */
+export interface Step {
+  readonly api: WorkspaceApi;
+  readonly footprint: Readonly<Footprint>;
+  readonly record: HeldRecord<ChangeRecord>;
+  readonly clock: Clock;
+}
+
+export interface ResourceStep extends Step {
+  readonly change: ResourceChange;
+  readonly kind: Kind;
+  /** With the wanted config. */
+  readonly call: Subject;
+}
+
+export type StepResult =
+  | { readonly outcome: 'done' }
+  | { readonly outcome: 'failed'; readonly reason: string }
+  | { readonly outcome: 'wait'; readonly on: WaitKind; readonly reason: string; readonly cause?: unknown };
+
+export const DONE: StepResult = { outcome: 'done' };
+
+export const resultOf = (outcome: Outcome, on: WaitKind): StepResult =>
+  outcome.outcome === 'wait' ? { outcome: 'wait', on, reason: outcome.reason } : outcome;
+
+/** A wait until an earlier write that got no answer can no longer land, if that is still ahead. */
+export const untilQuiet = ({ record }: Step, now: number, reason: string): StepResult | undefined =>
+  (record.value.quietAt ?? 0) > now ? { outcome: 'wait', on: 'quiet', reason } : undefined;

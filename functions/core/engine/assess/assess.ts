@@ -1,0 +1,156 @@
+import { withNeeds } from '../../diff/graph.ts';
+import { InvalidInput, Refusal } from '../../errors.ts';
+import { stringifyJson } from '../../json.ts';
+import { parentKey } from '../../kinds/nodes.ts';
+import type { Random } from '../../ports.ts';
+import type { PlanView } from '../../render/views.ts';
+import { shortKey } from '../../render/words.ts';
+import { type Mask, maskFor, secretsIn } from '../../secrets.ts';
+import type { WorkspaceApi } from '../../workspace/api.ts';
+import { WorkspaceError } from '../../workspace/errors.ts';
+import { importCliState } from '../handover/import.ts';
+import { metadataOf } from '../handover/metadata.ts';
+import type { Guard } from '../records/approval.ts';
+import type { Ending } from '../records/deployment.ts';
+import type { Task } from '../records/desired.ts';
+import type { FilesChange, Plan, Unplaced } from '../records/plan.ts';
+import type { State } from '../records/state.ts';
+import { bind, findKey, unbind } from './binding.ts';
+import { layOut, withFindings } from './changes.ts';
+import { type Declarations, declarationsOf } from './declared.ts';
+import { planFiles, wantedFiles } from './files.ts';
+import { guardsFor, prevented } from './guards.ts';
+import { settleIntents } from './intents.ts';
+import { applyMoves } from './moves.ts';
+import { type Ordering, orderChanges } from './order.ts';
+import { protectedAmong } from './risks.ts';
+import { planSharing } from './sharing.ts';
+import { maskDiagnostics, type ResolvedSource } from './source.ts';
+import { holdForStrays } from './strays.ts';
+import { type Finding, type Reads, surveyResources } from './survey.ts';
+import { viewOfPlan } from './view.ts';
+
+export interface Inquiry extends ResolvedSource {
+  /** It only has to read. */
+  readonly api: WorkspaceApi;
+  readonly random: Random;
+  readonly deployment: string;
+  readonly task: Task;
+  readonly state: State;
+  readonly reads: Reads;
+}
+
+export interface Assessment {
+  /** The state that the plan starts from. It is to be stored only if the plan is let through. */
+  readonly state: State;
+  readonly plan: Plan;
+  readonly view: PlanView;
+  readonly guards: readonly Guard[];
+  /** What no approval gets past. */
+  readonly obstacle?: Ending;
+  /** How many changes a re-run of single resources leaves out. */
+  readonly leftOut: number;
+}
+
+/** Works out what a task would take, and writes nothing. Runs, previews, drift checks and `plan` all come here. */
+export async function assess(inquiry: Inquiry): Promise<Assessment> {
+  const { bundle, parameters, state } = inquiry;
+  const known = [...bundle.secrets, ...parameters, ...(state.secrets ?? [])];
+  try {
+    return await assessTask(inquiry, known);
+  } catch (error) {
+    const configs = [...bundle.resources, ...Object.values(state.resources)].map(({ config }) => config);
+    throw withoutSecrets(error, maskFor([...known, ...configs.flatMap(secretsIn)]));
+  }
+}
+
+async function assessTask(inquiry: Inquiry, known: readonly string[]): Promise<Assessment> {
+  const { api, bundle, task, random, deployment } = inquiry;
+  const declared = declarationsOf(bundle);
+  const imported = await importCliState(api, random, bundle.paths, inquiry.state);
+  const { state, findings, movedFrom } = await examine(inquiry, imported.state, declared);
+  const whole = orderChanges(findings, movedFrom);
+  const only = task.type === 'deploy' ? task.only : undefined;
+  const ordering = only ? narrowed(whole, only, findings) : whole;
+  const files = (await fileChanges(inquiry, state)).filter(({ key }) => !only || !key.startsWith('files.prune'));
+  const changes = layOut({ ordering, files, movedFrom, intents: state.intents, random });
+
+  const sides = findings.flatMap(({ wanted, applied, remote }) => [wanted, applied, remote]);
+  const secrets = [...new Set([...known, ...sides.flatMap(secretsIn)])];
+  const view = await viewOfPlan(inquiry, changes, findings, { mask: maskFor(secrets), values: new Set(known) });
+  const next = task.type === 'destroy' ? state : withFindings(state, findings);
+  const stored = stringifyJson(next.resources);
+  const lingering = (state.secrets ?? []).filter((secret) => stored.includes(stringifyJson(secret).slice(1, -1)));
+  const applies = task.type === 'deploy' || task.type === 'destroy';
+  return {
+    state: {
+      ...next,
+      deployed: next.deployed || task.type === 'deploy',
+      secrets: [...new Set([...inquiry.parameters, ...lingering])],
+    },
+    plan: { user: bundle.user, paths: bundle.paths, changes: applies ? changes : [], secrets, metadata: metadataOf(bundle) },
+    view,
+    guards: [...imported.guards, ...guardsFor(view, task, inquiry.rule)],
+    obstacle:
+      (applies ? prevented(ordering.findings, protectedAmong(findings)) : undefined) ??
+      (task.type === 'deploy' ? await holdForStrays({ api, deployment, bundle, state, findings }) : undefined),
+    leftOut: whole.findings.length - ordering.findings.length,
+  };
+}
+
+interface Examined {
+  readonly state: State;
+  readonly findings: readonly Finding[];
+  readonly movedFrom: ReadonlyMap<string, string>;
+}
+
+async function examine(inquiry: Inquiry, imported: State, declarations: Declarations): Promise<Examined> {
+  const { api, bundle, task, rule, reads } = inquiry;
+  const { user } = bundle;
+  const movedFrom = new Map<string, string>();
+  if (task.type === 'unbind') return { state: unbind(imported, task).state, findings: [], movedFrom };
+  if (task.type === 'bind') {
+    const { state, key } = bind(imported, declarations, task);
+    const all = await surveyResources({ api, user, state, declarations, readsAll: false, reads });
+    const findings = all.filter((finding) => (parentKey(finding.key) ?? finding.key) === key);
+    if (findings.find((finding) => finding.key === key)?.remote) return { state, findings, movedFrom };
+    throw new Refusal(`the workspace has no resource with id ${task.id} for ${shortKey(key)}`, 'Check the id.');
+  }
+  const settled = await settleIntents(api, user, imported);
+  if (task.type === 'destroy') {
+    const entries = Object.entries(settled.resources).map(([key, entry]) => [
+      key,
+      { ...entry, preventDestroy: (declarations.get(key) ?? entry).preventDestroy },
+    ]);
+    const state = { ...settled, resources: Object.fromEntries(entries) };
+    const findings = await surveyResources({ api, user, state, declarations: new Map(), readsAll: true, reads });
+    return { state, findings, movedFrom };
+  }
+  const moved = applyMoves(settled, declarations);
+  const readsAll = rule.refresh === 'all';
+  return { ...moved, findings: await surveyResources({ api, user, state: moved.state, declarations, readsAll, reads }) };
+}
+
+/** The named resources, their permissions and grants, and whatever those wait for. */
+function narrowed(ordering: Ordering, names: readonly string[], all: readonly Finding[]): Ordering {
+  const keys = all.map(({ key }) => key);
+  const named = new Set(names.map((name) => findKey(name, keys, 'declared or deployed')));
+  const chosen = keys.filter((key) => named.has(key) || named.has(parentKey(key) ?? ''));
+  const kept = withNeeds(ordering.after, chosen);
+  return { ...ordering, findings: ordering.findings.filter(({ key }) => kept.has(key)) };
+}
+
+async function fileChanges({ api, bundle, task, readBlob }: Inquiry, state: State): Promise<Unplaced<FilesChange>[]> {
+  const { paths } = bundle;
+  const roots = [paths.files, paths.artifacts];
+  if (task.type === 'destroy') return planFiles([], state.files, roots);
+  if (task.type !== 'deploy') return [];
+  const wanted = await wantedFiles(bundle.files, paths.files, state.files, readBlob);
+  return [...planFiles(wanted, state.files, roots), ...(await planSharing(api, bundle))];
+}
+
+function withoutSecrets(error: unknown, mask: Mask): unknown {
+  if (error instanceof InvalidInput) return new InvalidInput(maskDiagnostics(error.diagnostics, mask));
+  if (error instanceof Refusal) return new Refusal(mask(error.message), error.hint && mask(error.hint));
+  return error instanceof WorkspaceError ? new WorkspaceError(mask(error.message), error.details) : error;
+}

@@ -1,0 +1,47 @@
+import { altersResource, verbOf } from '../../render/changes.ts';
+import type { ChangeView, PlanView } from '../../render/views.ts';
+import { present, shortKey } from '../../render/words.ts';
+import type { Rule } from '../../settings/schema.ts';
+import type { Guard } from '../records/approval.ts';
+import type { Ending } from '../records/deployment.ts';
+import type { Task } from '../records/desired.ts';
+import { riskOf } from './risks.ts';
+import type { Finding } from './survey.ts';
+
+/** Everything in a plan that needs a person's yes, with what destroys data first. */
+export function guardsFor({ changes }: PlanView, task: Task, rule: Rule): Guard[] {
+  const resources = changes.filter(altersResource);
+  if (task.type === 'bind') {
+    const why = (change: ChangeView): string => `the next deploy would ${describe(change)}`;
+    return resources.map((change) => ({ ...guardOf(change), action: `bind, then ${change.action}`, why: why(change) }));
+  }
+  const isRisky = ({ loses, caution }: ChangeView): boolean => Boolean(loses ?? caution);
+  const risky = resources.filter(isRisky).map(guardOf);
+  if (task.type !== 'destroy' && rule.approval !== 'always') return risky;
+  const touchesFiles = changes.some(({ type }) => type === 'files');
+  return present([
+    ...risky,
+    ...resources.filter((change) => !isRisky(change)).map(guardOf),
+    touchesFiles && { key: 'files', action: task.type, why: `${task.type === 'destroy' ? 'remove' : 'update'} the files` },
+  ]);
+}
+
+function guardOf(change: ChangeView): Guard {
+  const { key, action, remoteId, caution } = change;
+  // An approval of a plain update must not cover one that has since come to overwrite someone's edit.
+  return { key, action: caution ? `${action}, with caution` : action, remoteId, why: describe(change) };
+}
+
+function describe(change: ChangeView): string {
+  const { key, loses, caution } = change;
+  return `${verbOf(change)} ${shortKey(key)}${loses ? `, which destroys ${loses}` : ''}${caution ? ` (${caution})` : ''}`;
+}
+
+export function prevented(changing: readonly Finding[], shielded: readonly Finding[]): Ending | undefined {
+  const keys = new Set(changing.flatMap((finding) => riskOf(finding, shielded).blockedBy));
+  if (keys.size === 0) return undefined;
+  return {
+    status: 'failed',
+    reason: `prevent_destroy forbids destroying ${[...keys].map(shortKey).join(', ')}. Undo that change, or first deploy the resource without lifecycle.prevent_destroy.`,
+  };
+}

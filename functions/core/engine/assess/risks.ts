@@ -1,0 +1,27 @@
+import { SURPLUS } from '../handover/import.ts';
+import { contains, destroys } from './order.ts';
+import type { Finding } from './survey.ts';
+
+/** Why a change may not simply go ahead. */
+export interface Risk {
+  readonly loses?: string;
+  readonly caution?: string;
+  /** The keys whose `prevent_destroy` forbids it. */
+  readonly blockedBy: readonly string[];
+}
+
+/** A block that has left the bundle keeps the protection that it was last deployed with. */
+export const protectedAmong = (findings: readonly Finding[]): Finding[] =>
+  findings.filter(({ declared, entry }) => (declared ? declared.preventDestroy : entry?.preventDestroy));
+
+export function riskOf(finding: Finding, shielded: readonly Finding[]): Risk {
+  const { key, kind, action, fields, applied, wanted, remote } = finding;
+  const sides = applied && wanted && remote && { applied, wanted, remote };
+  const caution = sides && action !== 'skip' ? kind.caution?.({ action, fields }, sides) : undefined;
+  if (!destroys(finding)) return { caution, blockedBy: [] };
+  return {
+    loses: kind.loses?.(applied ?? {}),
+    caution: key.includes(SURPLUS) ? 'it is a second copy, made by the Databricks CLI' : caution,
+    blockedBy: shielded.filter((other) => other.key === key || contains(finding, other)).map((other) => other.key),
+  };
+}

@@ -1,0 +1,96 @@
+import { posix } from 'node:path';
+import type { WorkspacePaths } from '../../bundle/types.ts';
+import { Refusal } from '../../errors.ts';
+import { jsonEquals } from '../../json.ts';
+import type { Services } from '../../ports.ts';
+import { isWithin } from '../../workspace/files.ts';
+import { deploymentName } from '../deployment-id.ts';
+import { keys } from '../keys.ts';
+import type { Guard } from '../records/approval.ts';
+import { CLAIMS, type Claim } from '../records/claims.ts';
+import { DESIRED, type Source } from '../records/desired.ts';
+import { readValue, updateRecord } from '../records/record.ts';
+import { EMPTY_STATE, STATE, type State } from '../records/state.ts';
+
+export interface Tenant {
+  readonly host: string;
+  readonly deployment: string;
+  readonly source: Source;
+  readonly paths: WorkspacePaths;
+}
+
+export interface Tenancy {
+  /** The same bundle and target under the name that it had before. */
+  readonly predecessor?: string;
+  /** The state to plan from: our own, with the predecessor's. */
+  readonly state: State;
+  readonly guards: readonly Guard[];
+}
+
+type Claims = Readonly<Record<string, Claim>>;
+
+const normal = (path: string): string => posix.resolve(path).toLowerCase();
+
+/** Artifacts may share a volume with other bundles, so that folder is not claimed. */
+const claimOf = ({ source: { owner, folder }, paths }: Tenant): Claim => ({
+  owner,
+  folder,
+  paths: [paths.root, paths.files, paths.state].map(normal),
+});
+
+/** Throws if the bundle reaches into another deployment's folders. */
+export async function checkTenancy({ store }: Services, tenant: Tenant, own: State): Promise<Tenancy> {
+  const claims = (await readValue(store, CLAIMS, keys.claims(tenant.host))) ?? {};
+  const { workspace, target, bundle } = deploymentName(tenant.deployment);
+  const { owner, folder } = tenant.source;
+  let predecessor: string | undefined;
+  for (const [other, claim] of Object.entries(claims)) {
+    const name = deploymentName(other);
+    if (other === tenant.deployment || claim.owner !== owner || claim.folder !== folder) continue;
+    if (name.workspace !== workspace || name.target !== target) continue;
+    // If the other bundle has moved to a new folder, this one is a stranger in its old place.
+    if ((await readValue(store, DESIRED, keys.desired(other)))?.source.folder === folder) predecessor = other;
+  }
+  refuseOverlap(claims, tenant, predecessor);
+  if (!predecessor) return { state: own, guards: [] };
+
+  const inherited = (await readValue(store, STATE, keys.state(predecessor))) ?? EMPTY_STATE;
+  const why = `the bundle was renamed from "${deploymentName(predecessor).bundle}" to "${bundle}", and takes its resources along`;
+  return {
+    predecessor,
+    state: inherited.handover ? inherited : own,
+    guards: [{ key: 'bundle.name', action: 'rename', remoteId: predecessor, why }],
+  };
+}
+
+function refuseOverlap(claims: Claims, tenant: Tenant, predecessor: string | undefined): void {
+  const { paths } = claimOf(tenant);
+  const used = Object.values(tenant.paths).map(normal);
+  for (const [other, claim] of Object.entries(claims)) {
+    if (other === tenant.deployment || other === predecessor) continue;
+    const taken = claim.paths.find(
+      (theirs) => used.some((ours) => isWithin(ours, theirs)) || paths.some((ours) => isWithin(theirs, ours)),
+    );
+    if (taken === undefined) continue;
+    throw new Refusal(
+      `this bundle's workspace paths overlap ${taken}, which belongs to the deployment ${other}`,
+      'Give this bundle a workspace.root_path of its own.',
+    );
+  }
+}
+
+/** Claims the folders, and keeps the predecessor's claim until its state has been taken over. */
+export async function stakeClaim(services: Services, tenant: Tenant, predecessor: string | undefined): Promise<void> {
+  const claim = claimOf(tenant);
+  await updateRecord(services, CLAIMS, keys.claims(tenant.host), (claims = {}) => {
+    refuseOverlap(claims, tenant, predecessor);
+    return jsonEquals(claims[tenant.deployment], claim) ? undefined : { ...claims, [tenant.deployment]: claim };
+  });
+}
+
+export async function dropClaim(services: Services, host: string, deployment: string): Promise<void> {
+  await updateRecord(services, CLAIMS, keys.claims(host), (claims = {}) => {
+    const { [deployment]: dropped, ...others } = claims;
+    return dropped && others;
+  });
+}

@@ -1,0 +1,141 @@
+import { mapLimited } from '../../concurrency.ts';
+import type { WorkspaceApi } from '../../workspace/api.ts';
+import { maskDiagnostics, type ResolvedSource } from './source.ts';
+import { topField } from '../../diff/paths.ts';
+import { holdsReference } from '../../diff/references.ts';
+import type { FieldChange } from '../../diff/types.ts';
+import { mapStrings } from '../../field-path.ts';
+import { canonicalJson, type Json, jsonEquals } from '../../json.ts';
+import type { ChangeView, FieldView, PlanView } from '../../render/views.ts';
+import { counted } from '../../render/words.ts';
+import { isSecretKey, type Mask, mapSecrets, REDACTED } from '../../secrets.ts';
+import { type Change, type FilesChange, fileCounts, type ResourceChange } from '../records/plan.ts';
+import { toStore } from '../wanted.ts';
+import { protectedAmong, type Risk, riskOf } from './risks.ts';
+import { type Finding, READ_WIDTH } from './survey.ts';
+
+// The only way from a plan to what people are shown, so that secrets are masked in one place.
+
+interface Secrecy {
+  readonly mask: Mask;
+  /** Known secrets, which are hidden as whole values however short they are. */
+  readonly values: ReadonlySet<string>;
+}
+
+export async function viewOfPlan(
+  { api, bundle, warnings }: ResolvedSource & { readonly api: WorkspaceApi },
+  changes: readonly Change[],
+  findings: readonly Finding[],
+  secrecy: Secrecy,
+): Promise<PlanView> {
+  const byKey = new Map(findings.map((finding) => [finding.key, finding]));
+  const shielded = protectedAmong(findings);
+  const views = await mapLimited(changes, READ_WIDTH, async (change): Promise<ChangeView[]> => {
+    if (change.work !== 'resource') return [viewOfFiles(change)];
+    const finding = byKey.get(change.key);
+    if (!finding) return [];
+    const summary = await explanationOf(api, bundle.user, finding);
+    return [viewOfResource(change, finding, { ...riskOf(finding, shielded), summary }, secrecy)];
+  });
+  const changing = new Set(changes.map(({ key }) => key));
+  return {
+    changes: views.flat(),
+    unchanged: findings.filter(({ key, action }) => action === 'skip' && !changing.has(key)).map(({ key }) => key),
+    files: fileCounts(changes),
+    builds: [],
+    warnings: maskDiagnostics(warnings, secrecy.mask),
+  };
+}
+
+async function explanationOf(api: WorkspaceApi, user: string, finding: Finding): Promise<string | undefined> {
+  const { kind, action, entry, wanted: config, applied, remote } = finding;
+  if (action !== 'update' && action !== 'update_id' && action !== 'resize') return undefined;
+  if (!entry || !config || !applied || !remote) return undefined;
+  return kind.explain?.({ api, user, id: entry.id, config, action, applied, remote, fields: fieldsOf(finding) });
+}
+
+function viewOfFiles(change: FilesChange): ChangeView {
+  const { offset, key, transientId, after } = change;
+  const summary =
+    change.work === 'share' ? `permissions of ${change.folders.join(', ')}` : counted(change.files.length, 'file');
+  const action = change.work === 'remove' ? 'delete' : 'update';
+  return { offset, key, transientId, after, type: 'files', action, origin: 'config', fields: [], summary };
+}
+
+function viewOfResource(
+  change: ResourceChange,
+  finding: Finding,
+  { loses, caution, blockedBy, summary }: Risk & { readonly summary?: string },
+  secrecy: Secrecy,
+): ChangeView {
+  const { offset, key, type, action, transientId, movedFrom, after } = change;
+  const { mask } = secrecy;
+  const said = summary ?? remarkOn(finding);
+  return {
+    offset,
+    key,
+    type,
+    action,
+    transientId,
+    remoteId: action === 'create' ? undefined : finding.entry && mask(finding.entry.id),
+    movedFrom,
+    origin: isDrift(finding) ? 'drift' : 'config',
+    fields: fieldsOf(finding).map((field) => viewOfField(field, finding, secrecy)),
+    summary: said && mask(said),
+    loses: loses && mask(loses),
+    caution: caution && mask(caution),
+    blocked: blockedBy.length > 0 || undefined,
+    after,
+  };
+}
+
+function remarkOn({ action, kind, entry, remote, problem }: Finding): string | undefined {
+  if (problem) return `will fail: ${problem}`;
+  if (action === 'create') return entry && 'it is missing from the workspace';
+  if (action === 'skip') return entry?.unfinished && 'it was not seen to become ready';
+  if (action !== 'delete' || remote) return undefined;
+  return kind.delete ? 'only forgotten, with no call' : 'no longer managed; the workspace stays as it is';
+}
+
+function isDrift({ kind, action, fields, entry, wanted }: Finding): boolean {
+  if (action === 'create') return Boolean(wanted && jsonEquals(entry?.config, toStore(kind, wanted, entry?.config)));
+  const real = fields.filter((field) => field.action !== 'skip');
+  return real.length > 0 && real.every(({ origin }) => origin === 'drift');
+}
+
+function fieldsOf({ action, fields, wanted = {} }: Finding): FieldChange[] {
+  if (action !== 'create') return fields.filter((field) => field.action !== 'skip');
+  return Object.entries(wanted).map(([path, value]) => ({ path, action, origin: 'config', wanted: value }));
+}
+
+function viewOfField(field: FieldChange, { kind, wanted = {} }: Finding, secrecy: Secrecy): FieldView {
+  const { path, action, reason, origin } = field;
+  const top = topField(path);
+  const isNeverStored = wanted[top] !== undefined && toStore(kind, wanted)[top] === undefined;
+  const show = (value: Json | undefined, isSecret: boolean): Json | undefined =>
+    value === undefined ? undefined : masked(value, isSecret || isNeverStored || leadsToSecret(path), secrecy);
+  const after = show(field.wanted, false);
+  // Where a secret is put, the value that it replaces is likely to be one too.
+  const replacesSecret = typeof after === 'string' && after.includes(REDACTED);
+  return {
+    path: secrecy.mask(path),
+    action,
+    reason,
+    origin,
+    before: show(field.remote ?? (origin === 'config' ? field.applied : undefined), replacesSecret),
+    after,
+    knownAfter: holdsReference(field.wanted) ? 'apply' : undefined,
+  };
+}
+
+/** Task and cluster keys only say where in a job a field is, whatever they are called. */
+const leadsToSecret = (path: string): boolean =>
+  (path.replace(/\[\w+_key='([^']|'')*'\]/g, '').match(/'(?:[^']|'')*'|\w+/g) ?? []).some((part) =>
+    isSecretKey(part.replace(/^'|'$/g, '')),
+  );
+
+function masked(value: Json, isSecret: boolean, { mask, values }: Secrecy): Json {
+  const hidden = mapSecrets(value, () => REDACTED, isSecret);
+  if (typeof hidden !== 'object' && typeof hidden !== 'string' && values.has(canonicalJson(hidden))) return REDACTED;
+  return mapStrings(hidden, (text) => (values.has(text) ? REDACTED : mask(text)));
+}

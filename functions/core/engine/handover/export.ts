@@ -1,0 +1,91 @@
+import { sha256, toBytes } from '../../bytes.ts';
+import { mapLimited } from '../../concurrency.ts';
+import { present } from '../../render/words.ts';
+import { asObject, type JsonObject, member, stringifyJson } from '../../json.ts';
+import type { WorkspaceApi } from '../../workspace/api.ts';
+import { download, isWithin, remove, upload } from '../../workspace/files.ts';
+import type { Plan } from '../records/plan.ts';
+import type { HeldRecord } from '../records/record.ts';
+import type { Handover, State } from '../records/state.ts';
+import { CLI_FILES, formatResourcesFile, WRITER } from './cli-state.ts';
+
+interface Export {
+  readonly api: WorkspaceApi;
+  readonly state: HeldRecord<State>;
+  readonly plan: Plan;
+  readonly now: number;
+  readonly deployed: boolean;
+}
+
+/** Leaves state that the CLI can carry on from. Each write is announced in our state first, and is safe to repeat. */
+export async function exportCliState({ api, state, plan, now, deployed }: Export): Promise<void> {
+  if (!state.value.handover) return;
+  const handover = { ...state.value.handover, seq: state.value.handover.seq + 1 };
+  const next = nextResourcesFile(state.value, handover);
+  const written = next && { serial: next.serial, digest: sha256(next.text) };
+  const since = written?.serial ?? handover.seen?.serial;
+
+  await state.save({ handover: { ...handover, writing: written } });
+  const files = present<[name: string, text: string]>([
+    next && [CLI_FILES.resources, next.text],
+    [CLI_FILES.deployment, deploymentFile(state.value, handover, plan, now)],
+    deployed && [CLI_FILES.metadata, metadataFile(state.value, plan)],
+  ]);
+  await mapLimited(files, files.length, ([name, text]) => upload(api, `${handover.folder}/${name}`, toBytes(text)));
+  if (handover.terraform) await retireTerraformFile(api, handover.folder);
+  const entries = Object.entries(state.value.resources).map(([key, entry]) => [key, { ...entry, since: entry.since ?? since }]);
+  await state.save({
+    resources: Object.fromEntries(entries),
+    handover: { ...handover, seen: written ?? handover.seen, writing: undefined, terraform: undefined },
+  });
+}
+
+/** Nothing if the workspace's file says the same already. */
+function nextResourcesFile(
+  { resources }: State,
+  { lineage, seen }: Handover,
+): { serial: number; text: string } | undefined {
+  if (seen && sha256(formatResourcesFile({ lineage, serial: seen.serial, resources })) === seen.digest) return undefined;
+  const exported = Object.values(resources).map(({ since }) => since ?? 0);
+  const serial = exported.reduce((highest, each) => Math.max(highest, each), seen?.serial ?? 0) + 1;
+  return { serial, text: formatResourcesFile({ lineage, serial, resources }) };
+}
+
+function deploymentFile({ files }: State, { id, seq }: Handover, { paths }: Plan, now: number): string {
+  const synced = files
+    .filter(({ path }) => isWithin(path, paths.files))
+    .map(({ path, notebook = false }) => ({ local_path: path.slice(paths.files.length + 1), is_notebook: notebook }));
+  const timestamp = new Date(now).toISOString();
+  return stringifyJson({ version: 1, seq, cli_version: WRITER, timestamp, id, files: synced });
+}
+
+function metadataFile({ resources }: State, { metadata }: Plan): string {
+  const withIds = Object.entries(asObject(metadata.resources)).map(([type, group]): [string, JsonObject] => [
+    type,
+    Object.fromEntries(
+      Object.entries(asObject(group)).map(([name, details]) => [
+        name,
+        { id: member(resources, `resources.${type}.${name}`)?.id, ...asObject(details) },
+      ]),
+    ),
+  ]);
+  return stringifyJson({ version: 1, config: { ...metadata, resources: Object.fromEntries(withIds) }, extra: {} }, 2);
+}
+
+async function retireTerraformFile(api: WorkspaceApi, folder: string): Promise<void> {
+  const path = `${folder}/${CLI_FILES.terraform}`;
+  const content = await download(api, path);
+  if (content) await upload(api, `${path}.backup`, content);
+  await remove(api, path);
+}
+
+/** After a destroy. */
+export async function removeCliState(api: WorkspaceApi, state: HeldRecord<State>): Promise<void> {
+  const folder = state.value.handover?.folder;
+  if (folder === undefined) return;
+  const { resources, terraform, deployment, metadata } = CLI_FILES;
+  for (const name of [terraform, `${terraform}.backup`, resources, deployment, metadata]) {
+    await remove(api, `${folder}/${name}`);
+  }
+  await state.save({ handover: undefined });
+}

@@ -1,0 +1,130 @@
+import { posix } from 'node:path';
+import type { WorkspacePaths } from '../../bundle/types.ts';
+import { sha256 } from '../../bytes.ts';
+import { Refusal } from '../../errors.ts';
+import { member } from '../../json.ts';
+import { parentKey, typeOfKey } from '../../kinds/nodes.ts';
+import type { Random } from '../../ports.ts';
+import type { WorkspaceApi } from '../../workspace/api.ts';
+import { download, isWithin, statusOf } from '../../workspace/files.ts';
+import type { Guard } from '../records/approval.ts';
+import { type DeployedFile, type Entry, fileSlot, type Handover, type State } from '../records/state.ts';
+import { CLI_FILES, type CliState, DeploymentFile, parseCliFile, parseResourcesFile, WRITER } from './cli-state.ts';
+import { parseTerraformFile } from './terraform-state.ts';
+
+/** Marks the key of a resource that the CLI made while we had one of our own under the same key. */
+export const SURPLUS = '~';
+
+interface Imported {
+  readonly state: State;
+  readonly guards: readonly Guard[];
+}
+
+/** Our state with whatever the CLI has done in the workspace since we last looked. It only reads. */
+export async function importCliState(
+  api: WorkspaceApi,
+  random: Random,
+  paths: WorkspacePaths,
+  state: State,
+): Promise<Imported> {
+  const read = (name: string): Promise<Uint8Array | undefined> => download(api, `${paths.state}/${name}`);
+  const [direct, terraform, deployment, filesFolder] = await Promise.all([
+    read(CLI_FILES.resources),
+    read(CLI_FILES.terraform),
+    read(CLI_FILES.deployment),
+    statusOf(api, paths.files),
+  ]);
+  const known = state.handover?.folder === paths.state ? state.handover : undefined;
+  const theirs = newestOf(paths.state, direct, terraform);
+  const isNews = theirs && ![known?.seen?.digest, known?.writing?.digest].includes(theirs.digest);
+  const lineage = theirs?.lineage ?? state.handover?.lineage ?? random.uuid();
+  const isOtherLineage = state.handover !== undefined && lineage !== state.handover.lineage;
+
+  const list = deployment && parseCliFile(DeploymentFile, `${paths.state}/${CLI_FILES.deployment}`, deployment);
+  const isOurList = list?.cli_version === WRITER && list.id === known?.id && list.seq === known?.seq;
+  const listed = (list?.files ?? []).map(({ local_path, is_notebook }) => ({
+    path: posix.join(paths.files, local_path.replaceAll('\\', '/')),
+    notebook: is_notebook || undefined,
+  }));
+
+  const handover: Handover = {
+    folder: paths.state,
+    lineage,
+    seen: theirs && { serial: theirs.serial, digest: theirs.digest },
+    id: list?.id ?? known?.id ?? random.uuid(),
+    seq: list?.seq ?? known?.seq ?? 0,
+    terraform: terraform !== undefined || undefined,
+  };
+  return {
+    state: {
+      ...state,
+      handover,
+      deployed: state.deployed || Boolean(isNews),
+      resources: isNews ? merged(state.resources, theirs, isOtherLineage ? 0 : theirs.serial) : state.resources,
+      files: isOurList && filesFolder ? state.files : inDoubt([...state.files, ...listed.filter(within(paths.files))]),
+    },
+    guards: guardsFor(state, handover, isOtherLineage),
+  };
+}
+
+function newestOf(
+  folder: string,
+  direct: Uint8Array | undefined,
+  terraform: Uint8Array | undefined,
+): (CliState & { readonly digest: string }) | undefined {
+  const ofDirect = direct && { ...parseResourcesFile(`${folder}/${CLI_FILES.resources}`, direct), digest: sha256(direct) };
+  const ofTerraform = terraform && {
+    ...parseTerraformFile(`${folder}/${CLI_FILES.terraform}`, terraform),
+    digest: sha256(terraform),
+  };
+  if (!ofDirect || !ofTerraform) return ofDirect ?? ofTerraform;
+  if (ofDirect.lineage !== ofTerraform.lineage || ofDirect.serial === ofTerraform.serial) {
+    throw new Refusal(
+      `${folder} holds both ${CLI_FILES.resources} and ${CLI_FILES.terraform}, and neither follows from the other`,
+      'Move the outdated one away.',
+    );
+  }
+  return ofDirect.serial > ofTerraform.serial ? ofDirect : ofTerraform;
+}
+
+/**
+ * The CLI's word counts for every resource that it knew of, which are those that we exported before `serial`.
+ * It reads state before it locks, so it may have written over newer entries, and those must not be forgotten.
+ */
+function merged(ours: State['resources'], theirs: CliState, serial: number): State['resources'] {
+  const unknownToThem = Object.entries(ours).filter(([, { since }]) => since === undefined || since >= serial);
+  const kept = new Map(unknownToThem);
+  const heldIds = new Set(unknownToThem.map(([key, { id }]) => `${typeOfKey(key)} ${id}`));
+  const imported = Object.entries(theirs.resources).flatMap(([key, entry]): [string, Entry][] => {
+    const own = member(ours, key);
+    if (own?.id === entry.id) return [[key, { ...own, ...entry, since: own.since ?? theirs.serial }]];
+    if (heldIds.has(`${typeOfKey(key)} ${entry.id}`)) return [];
+    const adopted = { ...entry, preventDestroy: own?.preventDestroy, since: theirs.serial };
+    if (!kept.has(key)) return [[key, adopted]];
+    return parentKey(key) ? [] : [[`${key}${SURPLUS}${sha256(entry.id).slice(0, 6)}`, { ...entry, dependsOn: [] }]];
+  });
+  return Object.fromEntries([...kept, ...imported]);
+}
+
+/** The list is the workspace's, and so must not lead a deploy to remove anything outside the bundle's folder. */
+const within =
+  (folder: string) =>
+  ({ path }: DeployedFile): boolean =>
+    path !== folder && isWithin(path, folder);
+
+/** Without their blob ids, files are uploaded again if they are wanted, and removed if not. */
+const inDoubt = (files: readonly DeployedFile[]): DeployedFile[] => [
+  ...new Map(files.map((file) => [fileSlot(file), { ...file, blob: undefined }])).values(),
+];
+
+function guardsFor({ handover: before, resources }: State, now: Handover, isOtherLineage: boolean): Guard[] {
+  if (!before || Object.keys(resources).length === 0) return [];
+  if (before.folder !== now.folder) {
+    const joins = isOtherLineage ? ', and takes over the deployment that is there' : '';
+    const why = `the deployment's state moves from ${before.folder} to ${now.folder}${joins}`;
+    return [{ key: 'workspace.state_path', action: 'move', remoteId: `${now.folder} ${now.lineage}`, why }];
+  }
+  if (!isOtherLineage) return [];
+  const why = `${now.folder} holds the state of another deployment, whose resources would be taken over`;
+  return [{ key: 'workspace.state_path', action: 'merge', remoteId: now.lineage, why }];
+}

@@ -1,0 +1,121 @@
+import { SECOND } from '../../clock.ts';
+import { mapLimited, STORE_WIDTH } from '../../concurrency.ts';
+import { explain } from '../../errors.ts';
+import type { WorkspaceApi } from '../../workspace/api.ts';
+import { removeIfEmpty } from '../../workspace/files.ts';
+import { dropClaim } from '../assess/tenancy.ts';
+import { exportCliState, removeCliState } from '../handover/export.ts';
+import { releaseLock } from '../handover/lock.ts';
+import { keys } from '../keys.ts';
+import { queueReports, wakePlannerAt } from '../messages.ts';
+import { closeChange, readChanges } from '../records/change.ts';
+import { ENDED_RUN, type Ending, type PastRun, type Progress } from '../records/deployment.ts';
+import { loadPlan, type Plan } from '../records/plan.ts';
+import { HeldRecord, putValue } from '../records/record.ts';
+import { EMPTY_STATE, STATE, type State } from '../records/state.ts';
+import { attempt } from './attempt.ts';
+import type { Controller, Next } from './controller.ts';
+import { fold } from './fold.ts';
+import { offsetsIn, rangesOf } from './ranges.ts';
+
+const RUNS_REMEMBERED = 50;
+const LEASE_POLL = 5 * SECOND;
+
+interface Applied {
+  readonly plan: Plan;
+  readonly state: HeldRecord<State>;
+}
+
+/** Close, fold, export, unlock, report. Each part can be repeated, and no run starts before the last is through. */
+export async function finishRun(controller: Controller, ending: Ending): Promise<Next> {
+  const { progress } = controller.run;
+  if (progress && progress.inFlight.length > 0) return closeChanges(controller, progress, ending);
+  const applied = progress && (await foldRun(controller, progress));
+  if (!applied && controller.record.value.lockedAt === undefined) return conclude(controller, ending);
+  return attempt(controller, {
+    async work(api) {
+      await leaveWorkspace(controller, api, ending, applied);
+      return () => conclude(controller, ending, { isUnlocked: true });
+    },
+    giveUp(error) {
+      const reason = `${ending.reason}; but the Databricks CLI's state and lock could not be brought up to date: ${explain(error)}`;
+      return conclude(controller, ending.status === 'succeeded' ? controller.failure(reason) : ending);
+    },
+  });
+}
+
+async function closeChanges(controller: Controller, progress: Progress, { reason }: Ending): Promise<Next> {
+  const { services, pointer, deployment } = controller;
+  const closed = await mapLimited(progress.inFlight, STORE_WIDTH, async (flight) => {
+    const { status } = await closeChange(services, pointer, flight.offset, { status: 'closed', reason });
+    return { flight, status };
+  });
+  const offsetsWhere = (matches: (status: string) => boolean): number[] =>
+    closed.filter(({ status }) => status !== 'open' && matches(status)).map(({ flight }) => flight.offset);
+  const inFlight = closed.filter(({ status }) => status === 'open').map(({ flight }) => flight);
+  await controller.saveRun({
+    progress: {
+      done: rangesOf([...offsetsIn(progress.done), ...offsetsWhere((status) => status === 'done')]),
+      stopped: rangesOf([...offsetsIn(progress.stopped), ...offsetsWhere((status) => status !== 'done')]),
+      inFlight,
+    },
+  });
+  if (inFlight.length === 0) return 'continue';
+  await wakePlannerAt(services, deployment, controller.now + LEASE_POLL);
+  return 'rest';
+}
+
+async function foldRun(controller: Controller, { done, stopped }: Progress): Promise<Applied> {
+  const { services, deployment, pointer, record, run } = controller;
+  const [plan, state] = await Promise.all([
+    loadPlan(services.store, pointer, run.plan ?? 0),
+    HeldRecord.open(services, STATE, keys.state(deployment), EMPTY_STATE),
+  ]);
+  if (state.value.foldedRun === run.id) return { plan, state };
+  const records = await readChanges(services.store, pointer, offsetsIn([...done, ...stopped]));
+  const quietAt = [...records.values()].reduce((latest, each) => Math.max(latest, each.quietAt ?? 0), 0);
+  if (quietAt > controller.now) {
+    controller.noteQuietAt(quietAt);
+    await record.save();
+  }
+  await state.save({ ...fold(state.value, plan, records), foldedRun: run.id });
+  return { plan, state };
+}
+
+async function leaveWorkspace(controller: Controller, api: WorkspaceApi, ending: Ending, applied?: Applied): Promise<void> {
+  const { services, deployment, record, run, now } = controller;
+  const succeeded = ending.status === 'succeeded' ? run.task.type : undefined;
+  if (applied && succeeded === 'destroy') await removeCliState(api, applied.state);
+  else if (applied) await exportCliState({ api, ...applied, now, deployed: succeeded === 'deploy' });
+  const { lockedAt, lockId } = record.value;
+  if (lockedAt !== undefined) await releaseLock(api, lockedAt, lockId);
+  if (!applied || succeeded !== 'destroy') return;
+  const { root, ...others } = applied.plan.paths;
+  for (const folder of [...Object.values(others), root]) await removeIfEmpty(api, folder);
+  await dropClaim(services, api.transport.host, deployment);
+}
+
+async function conclude(controller: Controller, ending: Ending, { isUnlocked = false } = {}): Promise<Next> {
+  const { services, deployment, pointer, record, run, now: endedAt } = controller;
+  const { id, number, task, source, commits, startedBy } = run;
+  const { status, reason, nextCommand } = ending;
+  const { commit, fingerprint } = source;
+  const partial = task.type !== 'deploy' || task.only !== undefined || undefined;
+  const past: PastRun = {
+    ...{ id, number, task: task.type, commit, commits, fingerprint, startedBy },
+    ...{ status, reason, nextCommand, partial, endedAt },
+  };
+  await putValue(services.store, ENDED_RUN, keys.endedRun(pointer), ENDED_RUN.schema.parse({ ...run, ending, endedAt }));
+  await queueReports(services, { type: 'ended', ...pointer });
+
+  // A write of the lock that got no answer may still land, so the lock is looked at once more after that.
+  const { quietAt = 0, lockedAt, history } = record.value;
+  await record.save({
+    active: undefined,
+    history: [past, ...history].slice(0, RUNS_REMEMBERED),
+    lockedAt: isUnlocked && quietAt <= run.startedAt ? undefined : lockedAt,
+  });
+  services.log.info('a run ended', { ...pointer, commit, status, reason });
+  services.log.count(`Runs${status.charAt(0).toUpperCase()}${status.slice(1)}`);
+  return 'continue';
+}

@@ -1,0 +1,93 @@
+import { type JsonObject } from '../../json.ts';
+import { distinct } from '../../render/words.ts';
+import type { ChangeRecord } from '../records/change.ts';
+import type { FilesChange, Plan, ResourceChange } from '../records/plan.ts';
+import { type CarriedIntent, type DeployedFile, type Entry, fileSlot, type State } from '../records/state.ts';
+import { requireKind, toStore, wantedBy } from '../wanted.ts';
+
+type Records = ReadonlyMap<number, ChangeRecord>;
+
+interface Ledger {
+  readonly resources: Map<string, Entry>;
+  readonly intents: Map<string, CarriedIntent>;
+  readonly files: Map<string, DeployedFile>;
+}
+
+/** The state after a run: what is known to have happened, and what may have. */
+export function fold(state: State, { changes }: Plan, records: Records): State {
+  const ledger: Ledger = {
+    resources: new Map(Object.entries(state.resources)),
+    intents: new Map(Object.entries(state.intents)),
+    files: new Map(state.files.map((file) => [fileSlot(file), file])),
+  };
+  for (const change of changes) {
+    const record = records.get(change.offset);
+    if (!record) continue;
+    if (change.work === 'resource') foldResource(ledger, change, record, records);
+    else foldFiles(ledger, change, record);
+  }
+  return {
+    ...state,
+    resources: Object.fromEntries(ledger.resources),
+    intents: Object.fromEntries(ledger.intents),
+    files: [...ledger.files.values()],
+  };
+}
+
+function foldResource({ resources, intents }: Ledger, change: ResourceChange, record: ChangeRecord, records: Records): void {
+  const { key, action, transientId, dependsOn, preventDestroy } = change;
+  const { status, landed, remoteId: id, intent, memo } = record;
+  const kind = requireKind(change.type);
+  const before = resources.get(key);
+  if (record.removal === 'gone' || (change.vacant && landed)) resources.delete(key);
+  if (action === 'delete' || (change.vacant && landed)) return;
+  const stored = (earlier?: JsonObject): JsonObject => toStore(kind, wantedBy(change, records), earlier, record.saved);
+
+  if (landed && id !== undefined) {
+    const isSame = landed === 'update' && id === before?.id;
+    const after = isSame && change.unfinished?.after === 'create' ? 'create' : landed;
+    resources.set(key, {
+      id,
+      config: stored(landed === 'update' ? change.applied : undefined),
+      unfinished: status !== 'done' && memo ? { after, memo } : undefined,
+      dependsOn,
+      preventDestroy,
+      since: isSame ? before.since : undefined,
+    });
+    intents.delete(key);
+  } else if (intent) {
+    intents.set(key, { ...intent, transientId, config: stored(), dependsOn });
+  } else if (before && record.touched && change.remoteId !== undefined && action !== 'recreate' && canFill(change, records)) {
+    resources.set(key, { ...before, attempted: together(before.attempted, stored()) });
+  }
+}
+
+/** A function that died may have done so before it found that a reference has no value. */
+function canFill(change: ResourceChange, records: Records): boolean {
+  try {
+    wantedBy(change, records);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Either attempt may have set an entry of a list, such as a tag, which is then ours to remove. */
+function together(earlier: JsonObject = {}, later: JsonObject): JsonObject {
+  const lists = Object.entries(earlier).flatMap(([field, list]) => {
+    const other = later[field];
+    return Array.isArray(list) && Array.isArray(other) ? [[field, distinct([...other, ...list])]] : [];
+  });
+  return { ...earlier, ...later, ...Object.fromEntries(lists) };
+}
+
+function foldFiles({ files }: Ledger, change: FilesChange, { status, through = [], touched }: ChangeRecord): void {
+  if (change.work === 'share') return;
+  const settled = new Set(through);
+  for (const [position, file] of change.files.entries()) {
+    if (status !== 'done' && !settled.has(position)) {
+      if (touched) files.set(fileSlot(file), { ...file, blob: undefined });
+    } else if (change.work === 'upload') files.set(fileSlot(file), file);
+    else files.delete(fileSlot(file));
+  }
+}

@@ -1,0 +1,130 @@
+import type { ResolvedBundle } from '../../bundle/types.ts';
+import { MINUTE } from '../../clock.ts';
+import { explain, InvalidInput, Refusal } from '../../errors.ts';
+import { command } from '../../shell.ts';
+import type { WorkspaceApi } from '../../workspace/api.ts';
+import { readOnlyApi } from '../../workspace/guarded.ts';
+import { type Assessment, assess } from '../assess/assess.ts';
+import { withCheckpoint } from '../assess/checkpoint.ts';
+import { resolveSource } from '../assess/source.ts';
+import { checkTenancy, dropClaim, stakeClaim, type Tenant } from '../assess/tenancy.ts';
+import { backoffDelay, PATIENT } from '../backoff.ts';
+import { releaseLock, takeLock } from '../handover/lock.ts';
+import { keys } from '../keys.ts';
+import { DEPLOYMENT, type Ending, type LockHolder, type Progress } from '../records/deployment.ts';
+import { PLAN, PLAN_VIEW } from '../records/plan.ts';
+import { HeldRecord, putValue, readValue, updateRecord } from '../records/record.ts';
+import { EMPTY_STATE, STATE, type State } from '../records/state.ts';
+import { attempt } from './attempt.ts';
+import type { Controller, Next } from './controller.ts';
+import { rule } from './policy.ts';
+
+const NOT_BEGUN: Progress = { done: [], stopped: [], inFlight: [] };
+
+export async function planRun(controller: Controller): Promise<Next> {
+  const { run, record, desired } = controller;
+  const stop = controller.cancellation() ?? (run.waiting && controller.supersession());
+  if (stop) return controller.end(stop);
+  const { quietAt = 0, blockedBy } = record.value;
+  if (run.attempts === 0 && quietAt > controller.now) {
+    return controller.wait('waiting for a call that got no answer to settle', quietAt);
+  }
+  return attempt(controller, {
+    isUrgent: blockedBy !== undefined && blockedBy.id === desired.breakLock,
+    work: (api) => plan(controller, api),
+    giveUp: (error) => controller.end(endingFor(controller, error)),
+  });
+}
+
+function endingFor(controller: Controller, error: unknown): Ending {
+  // A mistake in the bundle is mended by a commit, not by a command.
+  if (error instanceof InvalidInput) return { status: 'failed', reason: error.message, diagnostics: [...error.diagnostics] };
+  return controller.failure(explain(error));
+}
+
+async function plan(controller: Controller, writer: WorkspaceApi): Promise<() => Promise<Next>> {
+  const { services, deployment, pointer, run } = controller;
+  const { store, random } = services;
+  const { source, task } = run;
+  const state = await HeldRecord.open(services, STATE, keys.state(deployment), EMPTY_STATE);
+  // A bind or an unbind is all done by its write to the state, which an earlier attempt may have made.
+  if (state.value.foldedRun === run.id) return () => begin(controller);
+
+  const api = readOnlyApi(writer.transport);
+  const resolved = await resolveSource(services, deployment, source, api);
+  if (resolved.rule.mode === 'plan-only') {
+    throw new Refusal(`the rule for ${deployment} is plan-only`, 'Remove its "mode" from the settings to deploy.');
+  }
+  const tenant = { host: api.transport.host, deployment, source, paths: resolved.bundle.paths };
+  const tenancy = await checkTenancy(services, tenant, state.value);
+  if (tenancy.predecessor) await refuseEarlySuccession(controller, tenancy.predecessor);
+  const holder = await lock(controller, writer, resolved.bundle);
+  if (holder) return () => waitForLock(controller, holder);
+
+  const assessment = await withCheckpoint(store, `${deployment}/${run.id}`, run.setbacks > 0, (reads) =>
+    assess({ ...resolved, api, random, deployment, task, state: tenancy.state, reads }),
+  );
+  const ruling = await rule(controller, assessment, [...tenancy.guards, ...assessment.guards]);
+  const planned = { plan: run.attempts, leftOut: assessment.leftOut || undefined };
+  await putValue(store, PLAN_VIEW, keys.planView(pointer, planned.plan), assessment.view);
+  if ('ending' in ruling) return () => controller.end(ruling.ending, planned);
+
+  await putValue(store, PLAN, keys.plan(pointer, planned.plan), assessment.plan);
+  await controller.saveRun({ ...planned, ...ruling });
+  await commit(controller, state, assessment, tenant, tenancy.predecessor);
+  return () => begin(controller);
+}
+
+async function begin(controller: Controller): Promise<Next> {
+  await controller.saveRun({ phase: 'applying', progress: NOT_BEGUN, waiting: undefined });
+  return 'continue';
+}
+
+/** Stores the state that the plan starts from. A predecessor's is emptied only once ours holds all of it. */
+async function commit(
+  { services, run }: Controller,
+  state: HeldRecord<State>,
+  assessment: Assessment,
+  tenant: Tenant,
+  predecessor: string | undefined,
+): Promise<void> {
+  const isWhole = run.task.type === 'bind' || run.task.type === 'unbind';
+  await stakeClaim(services, tenant, predecessor);
+  state.value = { ...assessment.state, foldedRun: isWhole ? run.id : undefined };
+  await state.save();
+  if (!predecessor) return;
+  await updateRecord(services, STATE, keys.state(predecessor), (old) => old?.handover && EMPTY_STATE);
+  await dropClaim(services, tenant.host, predecessor);
+}
+
+async function refuseEarlySuccession({ services, run }: Controller, predecessor: string): Promise<void> {
+  if (run.task.type !== 'deploy') {
+    throw new Refusal(`this bundle's resources belong to ${predecessor}`, 'Name that deployment, or deploy first.');
+  }
+  const other = await readValue(services.store, DEPLOYMENT, keys.deployment(predecessor));
+  if (other?.active) throw new Error(`${predecessor}, which this bundle was renamed from, still has a run going`);
+}
+
+/** Where the lock is taken is saved first, so that it is released whatever happens next. */
+async function lock(controller: Controller, api: WorkspaceApi, bundle: ResolvedBundle): Promise<LockHolder | undefined> {
+  const { record, desired } = controller;
+  const { lockId: id, lockedAt } = record.value;
+  record.note({ blockedBy: undefined });
+  if (!bundle.locks) return undefined;
+  if (lockedAt !== bundle.paths.state) {
+    if (lockedAt !== undefined) await releaseLock(api, lockedAt, id);
+    await record.save({ lockedAt: bundle.paths.state });
+  }
+  const us = { id, user: bundle.user, since: new Date(controller.now).toISOString() };
+  return takeLock(api, bundle.paths.state, us, desired.breakLock);
+}
+
+function waitForLock(controller: Controller, holder: LockHolder): Promise<Next> {
+  const { services, deployment, record, run, now } = controller;
+  record.note({ blockedBy: holder });
+  const reason = `deploy.lock is held by ${holder.user} since ${holder.since}`;
+  if (now - run.startedAt >= services.settings.limits.lockMinutes * MINUTE) {
+    return controller.end({ status: 'failed', reason, nextCommand: command('unlock', deployment) });
+  }
+  return controller.wait(reason, now + backoffDelay(PATIENT, run.attempts - 1, services.random));
+}
