@@ -12,6 +12,8 @@ export interface TreeEntry {
 export interface SourceTree {
   /** Where the top is on disk, for a folder. */
   readonly root?: string;
+  /** For a folder outside git. Its top is then the disk's, and a `.gitignore` above the synced files does not count. */
+  readonly outsideGit?: boolean;
   /** `undefined` if there is no such folder. */
   list(folder: string): Promise<readonly TreeEntry[] | undefined>;
   /** For a symlink, these two describe the link's own text, as git does. */
@@ -25,6 +27,8 @@ export interface SourceFile {
   readonly blob: string;
   readonly size: number;
   readonly executable?: boolean;
+  /** Where the tree has the content, if `path` leads through a symlink. */
+  readonly realPath?: string;
 }
 
 export interface GitDetails {
@@ -39,7 +43,9 @@ export interface Selection {
   readonly target?: string;
   /** From `--var` or a rule. They outrank every other source. */
   readonly variables?: Readonly<Record<string, Json>>;
-  /** For `BUNDLE_VAR_*`. */
+  /** Passes over those of `variables` that the bundle does not declare: one rule can cover many bundles. */
+  readonly ignoreUndeclared?: boolean;
+  /** For `BUNDLE_VAR_*` and `DATABRICKS_CLUSTER_ID`. */
   readonly environment?: Readonly<Record<string, string | undefined>>;
 }
 
@@ -52,6 +58,8 @@ export interface ResolveOptions extends Selection {
    */
   refuseHost?(host: string): Omit<Diagnostic, 'at' | 'severity'> | undefined;
   readonly git?: GitDetails;
+  /** Nothing is to be deployed: the wrong git branch is only a warning, and the workspace's folders are checked too. */
+  readonly validating?: boolean;
   readBlob(id: string): Promise<Uint8Array>;
 }
 
@@ -109,6 +117,8 @@ export interface ResolvedBundle {
   readonly paths: WorkspacePaths;
   /** Whether to take the Databricks CLI's `deploy.lock`. */
   readonly locks: boolean;
+  /** `bundle.deployment.fail_on_active_runs`. */
+  readonly failOnActiveRuns?: boolean;
   /** The top-level `permissions`. */
   readonly permissions: readonly JsonObject[];
   readonly resources: readonly BundleResource[];

@@ -1,1 +1,50 @@
-export async function validate(_options: unknown): Promise<void> {}
+import { resolveBundle } from '../../../functions/core/bundle/resolve.ts';
+import type { ResolvedBundle } from '../../../functions/core/bundle/types.ts';
+import type { Diagnostic } from '../../../functions/core/diagnostic.ts';
+import { InvalidInput, Refusal } from '../../../functions/core/errors.ts';
+import { WorkspaceApi } from '../../../functions/core/workspace/api.ts';
+import { hostGuard } from '../../../functions/core/workspace/host.ts';
+import { type BundleFlags, loadLocalBundle } from '../local-bundle.ts';
+import { print, printDiagnostics, printJson } from '../output.ts';
+import { workspaceFromEnvironment } from '../workspace-from-env.ts';
+
+export interface ValidateFlags extends BundleFlags {
+  readonly output?: string;
+  readonly strict?: boolean;
+}
+
+const OFFLINE: Diagnostic = {
+  severity: 'warning',
+  summary: 'DATABRICKS_HOST is not set, so the user is a placeholder and nothing is looked up',
+  hint: 'Set it, and credentials, to check the bundle against a workspace.',
+};
+
+export async function validate(flags: ValidateFlags): Promise<void> {
+  const { output = 'text', strict } = flags;
+  if (output !== 'text' && output !== 'json')
+    throw new Refusal(`there is no output format "${output}"`, 'Use text or json.');
+  const { snapshot, selection, git, warnings, readBlob } = await loadLocalBundle(flags, process.cwd(), process.env);
+  const api = process.env.DATABRICKS_HOST?.trim() ? new WorkspaceApi(workspaceFromEnvironment(process.env)) : undefined;
+  const refuseHost = api && hostGuard(api.transport.host);
+
+  const result = await resolveBundle(snapshot, { ...selection, api, refuseHost, git, readBlob, validating: true });
+  const diagnostics = [...warnings, ...result.diagnostics];
+  if (!result.value) throw new InvalidInput(diagnostics);
+  printDiagnostics(api ? diagnostics : [OFFLINE, ...diagnostics]);
+  if (output === 'json') printJson(result.value.printable);
+  else print(summaryOf(result.value, diagnostics.length));
+  if (strict && diagnostics.length > 0)
+    throw new Refusal('--strict allows no warnings', 'Mend them, or leave --strict out.');
+}
+
+const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+
+const summaryOf = ({ name, target, user, paths, resources, files }: ResolvedBundle, warnings: number): string =>
+  [
+    `Bundle:  ${name}`,
+    `Target:  ${target}`,
+    `User:    ${user}`,
+    `Path:    ${paths.root}`,
+    '',
+    `Valid${warnings > 0 ? `, with ${count(warnings, 'warning')}` : ''}: ${count(resources.length, 'resource')} and ${count(files.length, 'file')}.`,
+  ].join('\n');

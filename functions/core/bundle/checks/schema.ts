@@ -1,0 +1,36 @@
+import { type FieldPath, formatFieldPath } from '../../field-path.ts';
+import type { Context } from '../pass.ts';
+import { BUNDLE_SHAPE } from '../schema/api-shapes.ts';
+import { partOf, type Shape } from '../schema/shape.ts';
+import { didYouMean } from '../suggest.ts';
+import { without } from '../value/edit.ts';
+import { has, isString, itemsOf, membersOf, placeOf, type Value } from '../value/value.ts';
+
+const MOST_CHOICES_SHOWN = 12;
+
+/** Required fields and choices. These are only warnings, because the API moves faster than its SDK. */
+export function checkAgainstSchema(config: Value, { report }: Context): void {
+  function visit(value: Value, shape: Shape | undefined, path: FieldPath): void {
+    if (!shape || shape.type === 'any') return;
+    const choices = shape.type === 'string' ? shape.choices : undefined;
+    if (choices && isString(value) && !choices.includes(value.value) && !value.value.includes('${')) {
+      const shown = `Use one of: ${choices.slice(0, MOST_CHOICES_SHOWN).join(', ')}${choices.length > MOST_CHOICES_SHOWN ? ', …' : '.'}`;
+      report.warn(
+        value.at,
+        `"${value.value}" is not a known value of ${formatFieldPath(path)}`,
+        didYouMean(value.value, choices, shown),
+      );
+    }
+    for (const field of shape.type === 'object' && value.kind === 'map' ? shape.required : []) {
+      if (!has(value, field))
+        report.warn(
+          placeOf(value),
+          `${formatFieldPath(path)} lacks the required field "${field}"`,
+          'Add it, or the workspace may refuse the resource.',
+        );
+    }
+    for (const [step, child] of value.kind === 'list' ? itemsOf(value).entries() : membersOf(value))
+      visit(child, partOf(shape, step), [...path, step]);
+  }
+  visit(without(config, 'workspace'), BUNDLE_SHAPE, []);
+}

@@ -1,0 +1,79 @@
+import { referencesIn } from '../../reference-syntax.ts';
+import type { Context } from '../pass.ts';
+import { SIGN_IN_FIELDS } from '../schema/root-shape.ts';
+import { select } from '../value/edit.ts';
+import { get, isOn, itemsOf, placeAt, placeOf, textAt, textOf, type Value } from '../value/value.ts';
+import { meetsConstraint } from './cli-version.ts';
+
+/** The release of the Databricks CLI whose reading of bundles is followed. */
+const CLI_VERSION = '1.13.0';
+
+const EXPERIMENTS = {
+  'experimental.immutable_folder': 'Remove it: the files are then synced to workspace.file_path.',
+  'experimental.python_wheel_wrapper': 'Remove it, and run the wheel tasks on Databricks Runtime 13.3 or later.',
+};
+
+/** A repository's code never runs beside a credential. */
+export function refuseWhatRunsCode(config: Value, { report }: Context): void {
+  const refuse = (value: Value, name: string, hint: string): void =>
+    report.error(
+      value.keyAt ?? value.at,
+      `${name} is not supported, because Brickwright runs no code of a bundle while it deploys`,
+      hint,
+    );
+  const inYaml = 'Write the resources in YAML, or generate the YAML in CI and commit it.';
+  for (const [entries, path] of select(config, 'python.resources|mutators', 'experimental.python.resources|mutators')) {
+    if (itemsOf(entries).length > 0) refuse(entries, path.join('.'), inYaml);
+  }
+  for (const [command, path] of select(config, 'experimental.scripts.*')) {
+    if (textOf(command)) refuse(command, path.join('.'), 'Run the command in CI, or as the "build" of an artifact.');
+  }
+  if (isOn(config, 'experimental.pydabs.enabled'))
+    refuse(get(config, 'experimental.pydabs') ?? config, 'experimental.pydabs', inYaml);
+  if (referencesIn(textAt(config, 'bundle.name')).length > 0) {
+    const summary = 'bundle.name holds a reference, so another value makes it another deployment';
+    report.warn(placeAt(config, 'bundle.name'), summary, 'Use a fixed name, and tell deployments apart by target.');
+  }
+}
+
+export function refuseUnsupportedExperiments(config: Value, { report }: Context): void {
+  for (const [setting, hint] of Object.entries(EXPERIMENTS)) {
+    if (isOn(config, setting)) report.error(placeAt(config, setting), `${setting} is not supported`, hint);
+  }
+}
+
+/** Settings that steer the Databricks CLI itself. */
+export function checkCliSettings(config: Value, { report }: Context): void {
+  const inert = (path: string, hint: string): void =>
+    report.warn(placeAt(config, path), `${path} has no effect in Brickwright`, hint);
+  for (const field of SIGN_IN_FIELDS.filter((one) => textAt(config, ['workspace', one]))) {
+    inert(
+      `workspace.${field}`,
+      'Credentials come from its settings, or from the environment. Keep it if you also use the Databricks CLI.',
+    );
+  }
+  if (isOn(config, 'bundle.deployment.lock.force'))
+    inert('bundle.deployment.lock.force', 'To break a lock, use "brickwright unlock".');
+  if (isOn(config, 'experimental.record_deployment_history'))
+    inert('experimental.record_deployment_history', 'See "brickwright runs" for the history.');
+
+  const engine = textAt(config, 'bundle.engine');
+  if (engine === 'terraform')
+    inert('bundle.engine', 'It calls the APIs directly, and takes over the state of terraform.');
+  else if (engine && engine !== 'direct')
+    report.error(placeAt(config, 'bundle.engine'), `bundle.engine is "${engine}"`, 'Write "direct" or "terraform".');
+
+  const constraint = get(config, 'bundle.databricks_cli_version');
+  if (!constraint || !textOf(constraint)) return;
+  const met = meetsConstraint(CLI_VERSION, textOf(constraint));
+  if (met === undefined) {
+    report.error(
+      placeOf(constraint),
+      `databricks_cli_version "${textOf(constraint)}" is not a version constraint`,
+      'Write it like ">= 0.250.0, < 2.0.0".',
+    );
+  } else if (!met) {
+    const summary = `the bundle asks for the Databricks CLI ${textOf(constraint)}, and is read as version ${CLI_VERSION} reads it`;
+    report.warn(placeOf(constraint), summary, 'Check the plan, then widen the constraint.');
+  }
+}

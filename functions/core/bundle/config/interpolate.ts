@@ -1,0 +1,129 @@
+import type { Location } from '../../diagnostic.ts';
+import { type FieldPath, formatFieldPath } from '../../field-path.ts';
+import { type Reference, referencesIn, replaceReferences } from '../../reference-syntax.ts';
+import { LIMITS, mebibytes } from '../limits.ts';
+import type { Report } from '../report.ts';
+import { isWholeReference, keptText } from '../schema/conform.ts';
+import { mapChildren, withText } from '../value/edit.ts';
+import { isString, itemsOf, membersOf, textOf, type Value } from '../value/value.ts';
+
+/** What a reference stands for, or `undefined` to leave it as it is written. */
+export type Lookup = (reference: Reference, at: Location) => Value | undefined;
+
+interface Size {
+  readonly weight: number;
+  readonly height: number;
+}
+
+/** What one value counts for against the limit, beside its text. */
+const WEIGHT_OF_A_VALUE = 32;
+/** A name may itself hold a reference, as in `${var.size_${bundle.target}}`. */
+const MOST_ROUNDS = 10;
+
+/** Fills in `${…}`. Each value is resolved once, however often it is used. */
+export class Interpolator {
+  private readonly resolved = new Map<Value, Value>();
+  private readonly sizes = new WeakMap<Value, Size>();
+  /** The references being followed, outermost first. */
+  private readonly trail: { readonly path: FieldPath; readonly target: Value }[] = [];
+  private depth = 0;
+  private added = 0;
+  private exhausted = false;
+
+  constructor(
+    private readonly lookup: Lookup,
+    private readonly report: Report,
+    /** A complex value that holds itself does no harm until it is used. */
+    private readonly selfContaining: 'error' | 'warning' = 'error',
+  ) {}
+
+  fill(value: Value): Value {
+    if (this.exhausted || (value.kind === 'scalar' && !textOf(value).includes('${'))) return value;
+    const known = this.resolved.get(value);
+    if (known) return known;
+    this.depth++;
+    const filled = value.kind === 'scalar' ? this.fillText(value) : mapChildren(value, (child) => this.fill(child));
+    this.depth--;
+    this.resolved.set(value, filled);
+    return filled;
+  }
+
+  private fillText(value: Value): Value {
+    let text = textOf(value);
+    const settled = new Set<string>();
+    const follow = (reference: Reference): Value | undefined => {
+      const target = settled.has(reference.text) ? undefined : this.follow(reference, value.at);
+      // What a filled-in value still holds was left there on purpose.
+      for (const left of target ? referencesIn(textOf(target)) : [reference]) settled.add(left.text);
+      return target;
+    };
+    for (let round = 0; round < MOST_ROUNDS && text.includes('${'); round++) {
+      const [whole] = isWholeReference(text) ? referencesIn(text) : [];
+      // The value takes the place of the reference, so a path in it is relative to the file that uses it.
+      if (whole) return { ...(follow(whole) ?? withText(value, text)), at: value.at, keyAt: value.keyAt };
+      const before = text;
+      text = replaceReferences(text, (reference) => this.asText(follow(reference), reference, value.at));
+      if (text === before) break;
+    }
+    return withText(value, text);
+  }
+
+  private asText(target: Value | undefined, { text }: Reference, at: Location): string {
+    if (!target) return text;
+    if (target.kind === 'scalar') return keptText(target, this.report);
+    this.report.error(
+      at,
+      `${text} is a ${target.kind}, which cannot be part of a text`,
+      'Refer to one of its parts, or use it as the whole value.',
+    );
+    return text;
+  }
+
+  private follow(reference: Reference, at: Location): Value | undefined {
+    const target = this.exhausted ? undefined : this.lookup(reference, at);
+    if (!target) return undefined;
+    const start = this.trail.findIndex((step) => step.target === target);
+    if (start >= 0) return this.reportCycle(start, reference, at);
+    if (this.trail.length >= LIMITS.referenceChain || this.depth > 3 * LIMITS.nesting) {
+      return this.giveUp(at, `${reference.text} is part of a chain of more than ${LIMITS.referenceChain} references`);
+    }
+    this.trail.push({ path: reference.path, target });
+    const filled = this.fill(target);
+    this.trail.pop();
+    const { weight, height } = this.sizeOf(filled);
+    this.added += weight;
+    if (height > LIMITS.nesting)
+      return this.giveUp(at, `${reference.text} is nested more than ${LIMITS.nesting} levels deep`);
+    if (this.added <= LIMITS.expansion) return filled;
+    return this.giveUp(at, `${reference.text} makes the config grow by more than ${mebibytes(LIMITS.expansion)}`);
+  }
+
+  private reportCycle(start: number, { path }: Reference, at: Location): undefined {
+    const cycle = this.trail.slice(start);
+    return this.report.add({
+      severity: cycle.every(({ target }) => isString(target)) ? 'error' : this.selfContaining,
+      at,
+      summary: `references form a cycle: ${[...cycle.map((step) => step.path), path].map(formatFieldPath).join(' -> ')}`,
+      hint: 'Give one of them a value that does not depend on the others.',
+    });
+  }
+
+  private giveUp(at: Location, summary: string): undefined {
+    if (!this.exhausted) this.report.error(at, summary, 'Use fewer variables inside variables.');
+    this.exhausted = true;
+  }
+
+  private sizeOf(value: Value): Size {
+    if (value.kind === 'scalar') return { weight: WEIGHT_OF_A_VALUE + textOf(value).length, height: 0 };
+    const known = this.sizes.get(value);
+    if (known) return known;
+    const parts = [...itemsOf(value), ...membersOf(value).values()].map((part) => this.sizeOf(part));
+    const keys = [...membersOf(value).keys()].reduce((sum, key) => sum + key.length, 0);
+    const size = {
+      weight: parts.reduce((sum, { weight }) => sum + weight, WEIGHT_OF_A_VALUE + keys),
+      height: parts.reduce((most, { height }) => Math.max(most, height + 1), 1),
+    };
+    this.sizes.set(value, size);
+    return size;
+  }
+}

@@ -1,0 +1,24 @@
+import type { Report } from '../report.ts';
+import type { Snapshot } from '../snapshot.ts';
+import type { Selection } from '../types.ts';
+import { placeAt, textAt, type Value } from '../value/value.ts';
+import { applyTarget, chooseTarget } from './targets.ts';
+import { assignVariables } from './variables.ts';
+
+/** The config of one target, with its variables assigned. `undefined` if there is no such deployment. */
+export function selectConfig(
+  merged: Value,
+  snapshot: Snapshot,
+  selection: Selection,
+  report: Report,
+): Value | undefined {
+  const target = chooseTarget(merged, selection.target, report);
+  return target === undefined
+    ? undefined
+    : assignVariables(applyTarget(merged, target, report), snapshot, selection, report);
+}
+
+export function checkName(config: Value, report: Report): void {
+  if (textAt(config, 'bundle.name')) return;
+  report.error(placeAt(config, 'bundle.name'), 'the bundle has no name', 'Set bundle.name in databricks.yml.');
+}

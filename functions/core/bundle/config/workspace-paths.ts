@@ -1,0 +1,39 @@
+import { join } from 'node:path/posix';
+import type { Context } from '../pass.ts';
+import { WORKSPACE_PATHS } from '../schema/root-shape.ts';
+import { put, putIfBlank, rewrite, rewriteStrings, withText } from '../value/edit.ts';
+import { textAt, textOf, type Value } from '../value/value.ts';
+import { userOf } from './user.ts';
+
+const BELOW_ROOT = { file_path: 'files', resource_path: 'resources', artifact_path: 'artifacts', state_path: 'state' };
+const DOUBLED_PREFIX = /\/Workspace\/?(\$\{workspace\.(?:root|file|artifact|state|resource)_path\})/g;
+
+/** This comes before references are filled in, so a path that starts with one gets neither `~` nor `/Workspace` seen to. */
+export function addWorkspacePaths(config: Value): Value {
+  const written =
+    textAt(config, 'workspace.root_path') ||
+    `~/.bundle/${textAt(config, 'bundle.name')}/${textAt(config, 'bundle.target')}`;
+  const root = written.startsWith('~/')
+    ? join('/Workspace/Users', userOf(config), written.slice(2)).replace(/\/$/, '')
+    : written;
+  const complete = Object.entries(BELOW_ROOT).reduce(
+    (next, [field, folder]) => putIfBlank(next, `workspace.${field}`, join(root, folder)),
+    put(config, 'workspace.root_path', root),
+  );
+  return rewrite(complete, `workspace.${WORKSPACE_PATHS.join('|')}`, (path) =>
+    /^\/(?!Workspace\/|Volumes\/)/.test(textOf(path)) ? withText(path, `/Workspace${textOf(path)}`) : path,
+  );
+}
+
+/** Bundles from before these paths began with `/Workspace` put it in front themselves. */
+export const dropDoubledPrefix = (config: Value, { report }: Context): Value =>
+  rewriteStrings(config, (text, { at }) =>
+    text.replace(DOUBLED_PREFIX, (found, reference: string) => {
+      report.warn(
+        at,
+        `${found} is read as ${reference}, which already starts with /Workspace`,
+        'Remove the extra /Workspace.',
+      );
+      return reference;
+    }),
+  );

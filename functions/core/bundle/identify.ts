@@ -1,0 +1,47 @@
+import { Interpolator } from './config/interpolate.ts';
+import { mergeDocuments, typeDocuments } from './config/load.ts';
+import { scopeOf } from './config/scope.ts';
+import { checkName, selectConfig } from './config/select-config.ts';
+import { chooseTarget, type Documents, declaredTargets, documentsOf } from './config/targets.ts';
+import { Report } from './report.ts';
+import { rootShape } from './schema/root-shape.ts';
+import { ANYTHING } from './schema/shape.ts';
+import type { Snapshot } from './snapshot.ts';
+import type { Diagnosed, Selection } from './types.ts';
+import { rewrite, without } from './value/edit.ts';
+import { get, textOf, type Value } from './value/value.ts';
+
+const SHAPE = rootShape(ANYTHING, ANYTHING);
+
+export const targetsOf = ({ configFiles }: Snapshot): string[] => declaredTargets(documentsOf(configFiles));
+
+/**
+ * Which deployment a selection means. Only what stands in the way of that is reported: the rest is for
+ * `resolveBundle`. A part of the name that only a workspace knows stays a reference.
+ */
+export function identifyBundle(snapshot: Snapshot, selection: Selection): Diagnosed<{ name: string; target: string }> {
+  const [report, unheard] = [new Report(), new Report()];
+  const merged = mergeDocuments(
+    typeDocuments(withoutResources(documentsOf(snapshot.configFiles)), SHAPE, unheard),
+    unheard,
+  );
+  const target = chooseTarget(merged, selection.target, report);
+  const config = target === undefined ? undefined : selectConfig(merged, snapshot, { ...selection, target }, unheard);
+  if (target === undefined || !config) return report.conclude();
+
+  checkName(config, report);
+  const scope = scopeOf(config, SHAPE, report);
+  const interpolator = new Interpolator(
+    (reference, at) =>
+      reference.path[0] === 'workspace' || reference.path[1] === 'git' ? undefined : scope(reference, at),
+    report,
+  );
+  const name = get(config, 'bundle.name');
+  return report.conclude({ name: textOf(name && interpolator.fill(name)), target });
+}
+
+function withoutResources([first, ...rest]: Documents): Documents {
+  const strip = (value: Value): Value => without(value, 'resources');
+  const stripped = (document: Value): Value => rewrite(strip(document), 'targets|environments.*', strip);
+  return [stripped(first), ...rest.map(stripped)];
+}

@@ -1,0 +1,28 @@
+import { BUNDLE_SHAPE } from '../schema/api-shapes.ts';
+import { partOf, type Shape } from '../schema/shape.ts';
+import type { Snapshot } from '../snapshot.ts';
+import { mapChildren, put, rewrite } from '../value/edit.ts';
+import { primitiveOf, type Value } from '../value/value.ts';
+
+/** Here `false` differs from not being set. */
+const THREE_WAY = ['enabled', 'pipelines_development', 'source_linked_deployment'];
+const KEPT_AS_WRITTEN = ['resources', 'current_user', 'run_as'];
+
+/** The config as the Databricks CLI prints it: with the files that were included, and without settings that are off. */
+export function tidied(config: Value, { configFiles }: Snapshot): Value {
+  const included = configFiles.slice(1).map(({ file }) => file);
+  const listed = put(config, 'include', included.length > 0 ? included : null);
+  const unprotected = rewrite(listed, 'resources.*.*.lifecycle.prevent_destroy', (flag) =>
+    primitiveOf(flag) ? flag : undefined,
+  );
+  return withoutBlanks(unprotected, BUNDLE_SHAPE);
+}
+
+const withoutBlanks = (value: Value, shape: Shape | undefined): Value =>
+  mapChildren(value, (child, step) => {
+    const part = partOf(shape, step);
+    if (shape?.type !== 'object') return withoutBlanks(child, part);
+    if (primitiveOf(child) === null) return undefined;
+    if (part?.type === 'any' || THREE_WAY.includes(`${step}`) || KEPT_AS_WRITTEN.includes(`${step}`)) return child;
+    return child.kind === 'scalar' && !child.value ? undefined : withoutBlanks(child, part);
+  });

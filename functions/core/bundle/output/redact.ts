@@ -1,0 +1,58 @@
+import { mapStrings, stringsIn } from '../../field-path.ts';
+import { asObject, type JsonObject } from '../../json.ts';
+import { referencesIn } from '../../reference-syntax.ts';
+import { maskFor, REDACTED } from '../../secrets.ts';
+import { fullPath } from '../config/scope.ts';
+import type { Diagnosed } from '../types.ts';
+import { put, rewrite, select } from '../value/edit.ts';
+import { get, has, textOf, toJson, type Value } from '../value/value.ts';
+
+const SECRET_VALUES = 'resources.secrets.*.value';
+
+export interface Hidden {
+  readonly variables: ReadonlySet<string>;
+  readonly values: readonly string[];
+}
+
+/** The variables that feed a secret, also through other variables. `config` still has its references. */
+export function secretVariables(config: Value): ReadonlySet<string> {
+  const namesIn = (value: Value | undefined): string[] =>
+    [...stringsIn(value && toJson(value))]
+      .flatMap(([text]) => referencesIn(text).map(fullPath))
+      .flatMap(([root, name]) => (root === 'variables' ? [`${name}`] : []));
+  const names = new Set(select(config, SECRET_VALUES).flatMap(([value]) => namesIn(value)));
+  for (const name of names) for (const inner of namesIn(get(config, ['variables', name, 'value']))) names.add(inner);
+  return names;
+}
+
+export function secretsOf(config: Value, variables: ReadonlySet<string>): string[] {
+  const values = [
+    ...select(config, SECRET_VALUES).map(([value]) => value),
+    ...[...variables].map((name) => get(config, ['variables', name, 'value'])),
+  ];
+  // One that is still a reference has not been given, and would only blot out the diagnostic that says so.
+  const isGiven = (text: string): boolean => text !== '' && referencesIn(text)[0]?.text !== text;
+  return [...new Set(values.map(textOf).filter(isGiven))];
+}
+
+export function redacted(config: Value, { variables, values }: Hidden): JsonObject {
+  const withoutValues = rewrite(config, 'resources.secrets.*', (secret) =>
+    has(secret, 'value') ? put(secret, 'value', REDACTED) : secret,
+  );
+  const printable = toJson(
+    rewrite(withoutValues, 'variables.*.value|default', (value, [, name]) =>
+      variables.has(`${name}`) ? put(value, [], REDACTED) : value,
+    ),
+  );
+  return asObject(values.length > 0 ? mapStrings(printable, maskFor(values)) : printable);
+}
+
+export function withoutSecrets<T>(result: Diagnosed<T>, secrets: readonly string[]): Diagnosed<T> {
+  const mask = maskFor(secrets);
+  const diagnostics = result.diagnostics.map((one) => ({
+    ...one,
+    summary: mask(one.summary),
+    hint: one.hint && mask(one.hint),
+  }));
+  return { ...result, diagnostics };
+}

@@ -1,0 +1,52 @@
+export type NameTest = (name: string) => boolean;
+
+const TOKEN = /\\(.)|\[\^?(?:\\.|[^\]\\])+\]|./gsu;
+
+export const isGlob = (text: string): boolean => /[*?[]/.test(text);
+
+/**
+ * Tests one segment of a path against `*`, `?`, `[a-z]` and `\`. The parts between stars are looked for from left to
+ * right, one at a time, because a single expression with many stars can be made to backtrack for hours.
+ */
+export function nameTest(pattern: string): NameTest {
+  if (!/[*?[\\]/.test(pattern)) return (name) => name === pattern;
+  const parts = [''];
+  for (const [token, escaped] of pattern.matchAll(TOKEN)) {
+    if (token === '*') parts.push('');
+    else parts[parts.length - 1] += escaped === undefined ? tokenSource(token) : literal(escaped);
+  }
+  const searches = parts.map(
+    (part, index) => new RegExp(`${index === 0 ? '^' : ''}${part}${index === parts.length - 1 ? '$' : ''}`, 'gsu'),
+  );
+  return (name) => {
+    let offset = 0;
+    for (const search of searches) {
+      search.lastIndex = offset;
+      if (!search.test(name)) return false;
+      offset = search.lastIndex;
+    }
+    return true;
+  };
+}
+
+const codeOf = (character: string): number => character.codePointAt(0) ?? 0;
+
+const literal = (character: string): string => `\\u{${codeOf(character).toString(16)}}`;
+
+function tokenSource(token: string): string {
+  if (token === '?') return '.';
+  if (token === '[' || !token.startsWith('[')) return literal(token);
+  const negation = token.startsWith('[^') ? '^' : '';
+  const ranges = [...token.slice(1 + negation.length, -1).matchAll(/\\?(.)(?:-\\?(.))?/gsu)];
+  const sources = ranges.map(([, low = '', high = low]) =>
+    codeOf(low) <= codeOf(high) ? `${literal(low)}-${literal(high)}` : '',
+  );
+  return `[${negation}${sources.join('')}]`;
+}
+
+/** Keeps a folder's name from being read as a pattern. */
+export const escapeGlob = (path: string): string => path.replace(/[*?[\\]/g, '\\$&');
+
+/** The one name that a segment stands for, or `undefined` if it is a pattern. */
+export const literalName = (segment: string): string | undefined =>
+  isGlob(segment.replace(/\\./gs, '')) ? undefined : segment.replace(/\\(.)/gs, '$1');

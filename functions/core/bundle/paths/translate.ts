@@ -1,0 +1,114 @@
+import { join } from 'node:path/posix';
+import { toText } from '../../bytes.ts';
+import { mapLimited, STORE_WIDTH } from '../../concurrency.ts';
+import { Refusal } from '../../errors.ts';
+import { type FieldPath, formatFieldPath } from '../../field-path.ts';
+import { isNotebook, mayBeNotebook, notebookHeader, notebookName } from '../notebook.ts';
+import type { Context } from '../pass.ts';
+import { rewrite, withText } from '../value/edit.ts';
+import { has, textAt, textOf, type Value } from '../value/value.ts';
+import { readDependency } from './dependencies.ts';
+import { locate, type WrittenPath } from './locate.ts';
+import { PATH_FIELDS, type PathKind } from './path-fields.ts';
+import { isLocalPath, leavesTree, pathFrom, relativeTo } from './tree-path.ts';
+
+/** A file whose content must show it to be a notebook, or not to be one. */
+interface Expectation extends WrittenPath {
+  readonly path: string;
+  readonly field: FieldPath;
+  readonly notebook: boolean;
+}
+
+/** Turns local paths into those that the files will have in the workspace. Libraries become relative to the sync root. */
+export async function translatePaths(config: Value, context: Context): Promise<Value> {
+  const { snapshot, syncRoot, report } = context;
+  const expectations: Expectation[] = [];
+  const remote = (path: string): string => join(textAt(config, 'workspace.file_path'), relativeTo(syncRoot, path));
+
+  function library({ text, at }: WrittenPath): string | undefined {
+    const path = pathFrom(snapshot.folder, at, text);
+    if (!leavesTree(path)) return relativeTo(syncRoot, path);
+    return report.error(
+      at,
+      `the library ${text} is outside the git repository`,
+      'Move it into the repository, or to a volume.',
+    );
+  }
+
+  function dependency(written: WrittenPath): string | undefined {
+    const local = readDependency(written.text);
+    if (!local) return undefined;
+    if (local.flag) {
+      const path = locate({ ...written, text: local.path }, local.flag === '-r' ? 'file' : 'path', context);
+      return path === undefined ? undefined : `${local.flag} ${remote(path)}`;
+    }
+    const path = library(written);
+    return path === undefined || path.startsWith('.') ? path : `./${path}`;
+  }
+
+  function translate(written: WrittenPath, kind: PathKind, field: FieldPath): string | undefined {
+    if (kind === 'dependency') return dependency(written);
+    if (kind === 'archive' || !isLocalPath(written.text)) return undefined;
+    if (kind === 'library') return library(written);
+    const path = locate(written, kind, context);
+    if (path === undefined) return undefined;
+    if (kind === 'notebook' || kind === 'file')
+      expectations.push({ ...written, path, field, notebook: kind === 'notebook' });
+    return remote(kind === 'notebook' ? notebookName(path) : path);
+  }
+
+  const translated = rewrite(config, 'resources.*.*', (resource, place) => {
+    // The paths of such a job are in its own repository.
+    if (place[1] === 'jobs' && has(resource, 'git_source')) return resource;
+    return (PATH_FIELDS.get(`${place[1]}`) ?? []).reduce(
+      (next, [pattern, kind]) =>
+        rewrite(next, pattern, (value, field) => {
+          const text = translate({ text: textOf(value), at: value.at, home: resource.at }, kind, [...place, ...field]);
+          return text === undefined ? value : withText(value, text);
+        }),
+      resource,
+    );
+  });
+  await checkContents(expectations, context);
+  return translated;
+}
+
+async function checkContents(expectations: readonly Expectation[], { files, report }: Context): Promise<void> {
+  const paths = new Set(expectations.map(({ path }) => path).filter(mayBeNotebook));
+  const inspected = await mapLimited(paths, STORE_WIDTH, async (path) => {
+    const file = files.file(path);
+    return [path, file && inspect(path, await files.read(file))] as const;
+  });
+  const verdicts = new Map(inspected);
+  for (const { path, text, at, field, notebook } of expectations) {
+    const verdict = verdicts.get(path) ?? 'file';
+    const where = formatFieldPath(field);
+    if (verdict instanceof Refusal) report.error(at, verdict.message, verdict.hint ?? '');
+    else if (verdict === 'notebook' && !notebook) {
+      report.error(
+        at,
+        `${text} is a notebook, but ${where} needs a plain file`,
+        'Refer to it as a notebook, or make it a plain file.',
+      );
+    } else if (verdict !== 'notebook' && notebook) {
+      const header = notebookHeader(path);
+      const hint = header ? `Make "${header}" its first line.` : 'Name a .py, .r, .scala, .sql or .ipynb notebook.';
+      report.error(
+        at,
+        `${text} is a plain file, but ${where} needs a notebook`,
+        verdict === 'marked' ? 'Save it as UTF-8 without a byte order mark.' : hint,
+      );
+    }
+  }
+}
+
+/** A byte order mark hides a notebook's first line from the workspace. */
+function inspect(path: string, content: Uint8Array): 'notebook' | 'file' | 'marked' | Refusal {
+  try {
+    if (isNotebook(path, content)) return 'notebook';
+    return /^[\uFEFF\uFFFD]/.test(toText(content.subarray(0, 3))) ? 'marked' : 'file';
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}

@@ -1,0 +1,44 @@
+import type { Diagnostic, Location } from '../diagnostic.ts';
+import type { Diagnosed } from './types.ts';
+
+const MOST_OF_EACH_SEVERITY = 200;
+
+/** Collects what the passes find, so that a person sees every mistake in one go. */
+export class Report {
+  private readonly found = new Map<string, Diagnostic>();
+  private readonly counts = { error: 0, warning: 0 };
+
+  error(at: Location | undefined, summary: string, hint: string): undefined {
+    return this.add({ severity: 'error', summary, ...(at && { at }), hint });
+  }
+
+  warn(at: Location | undefined, summary: string, hint: string): undefined {
+    return this.add({ severity: 'warning', summary, ...(at && { at }), hint });
+  }
+
+  add(diagnostic: Diagnostic): undefined {
+    const key = JSON.stringify([diagnostic.at, diagnostic.summary]);
+    if (this.found.has(key) || ++this.counts[diagnostic.severity] > MOST_OF_EACH_SEVERITY) return;
+    this.found.set(key, diagnostic);
+  }
+
+  get failed(): boolean {
+    return this.counts.error > 0;
+  }
+
+  get diagnostics(): Diagnostic[] {
+    const overflow = (['error', 'warning'] as const)
+      .filter((severity) => this.counts[severity] > MOST_OF_EACH_SEVERITY)
+      .map((severity) => ({
+        severity,
+        summary: `only the first ${MOST_OF_EACH_SEVERITY} ${severity}s are shown`,
+        hint: 'Mend these to see the rest.',
+      }));
+    return [...this.found.values(), ...overflow];
+  }
+
+  /** `value` counts only if no error was found. */
+  conclude<T>(value?: T): Diagnosed<T> {
+    return { ...(!this.failed && value !== undefined && { value }), diagnostics: this.diagnostics };
+  }
+}

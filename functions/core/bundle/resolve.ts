@@ -1,0 +1,106 @@
+import { checkApps } from './checks/apps.ts';
+import { checkDeclarations, checkScripts, checkSecretSources, checkUniqueKeys } from './checks/declarations.ts';
+import { checkAccessEntries, checkEssentials, checkManagedFields, checkRunTriggers } from './checks/fields.ts';
+import { checkSingleNodeClusters, checkTaskCompute } from './checks/jobs.ts';
+import { checkMode } from './checks/mode.ts';
+import { checkAgainstSchema } from './checks/schema.ts';
+import { checkCliSettings, refuseUnsupportedExperiments, refuseWhatRunsCode } from './checks/unsupported.ts';
+import { checkArtifactVolume, checkFolderAccess, checkSharedAccess, checkVolumePaths } from './checks/workspace.ts';
+import { fillResources, fillSettings } from './config/fill.ts';
+import { addGitDetails, checkBranch } from './config/git.ts';
+import { acceptsHost } from './config/host.ts';
+import { mergeDocuments, typeDocuments } from './config/load.ts';
+import { lookUpVariables } from './config/lookups.ts';
+import { applyMode } from './config/mode.ts';
+import { checkName, selectConfig } from './config/select-config.ts';
+import { documentsOf } from './config/targets.ts';
+import { addUser } from './config/user.ts';
+import { addWorkspacePaths, dropDoubledPrefix } from './config/workspace-paths.ts';
+import { secretsOf, secretVariables, withoutSecrets } from './output/redact.ts';
+import { toResolvedBundle } from './output/resolved.ts';
+import { type Context, checking, type Pass, runPasses } from './pass.ts';
+import { prepareArtifacts } from './paths/artifacts.ts';
+import { FileIndex } from './paths/file-index.ts';
+import { inlineFiles } from './paths/inline-files.ts';
+import { expandPipelineGlobs } from './paths/pipeline-globs.ts';
+import { rebaseSync, syncRootOf } from './paths/sync.ts';
+import { translatePaths } from './paths/translate.ts';
+import { Report } from './report.ts';
+import { linkCatalogObjects } from './resources/catalog-links.ts';
+import { fitClusters, overrideCompute } from './resources/compute.ts';
+import { addDefaults, dropEmptyStrings, markAsDeployedByBundle } from './resources/defaults.ts';
+import { mergeKeyedLists } from './resources/keyed-lists.ts';
+import { applyPermissions } from './resources/permissions.ts';
+import { applyPresets } from './resources/presets.ts';
+import { applyRunAs } from './resources/run-as.ts';
+import { upgradeServedModels } from './resources/serving.ts';
+import { addVolumePaths } from './resources/volume-paths.ts';
+import { BUNDLE_SHAPE } from './schema/api-shapes.ts';
+import type { Snapshot } from './snapshot.ts';
+import type { Diagnosed, ResolvedBundle, ResolveOptions } from './types.ts';
+import { get, textAt } from './value/value.ts';
+
+/** In both lists the order matters: it decides what a reference, a preset or a default sees. */
+const SETTINGS: readonly Pass[] = [
+  checking(refuseWhatRunsCode, checkScripts, checkSecretSources),
+  addUser,
+  addGitDetails,
+  addWorkspacePaths,
+  dropDoubledPrefix,
+  lookUpVariables,
+  fillSettings,
+  rebaseSync,
+  applyMode,
+  checking(checkBranch, checkCliSettings, refuseUnsupportedExperiments, checkVolumePaths),
+];
+
+const RESOURCES: readonly Pass[] = [
+  fillResources,
+  checking(checkDeclarations),
+  mergeKeyedLists,
+  checking(checkSingleNodeClusters),
+  expandPipelineGlobs,
+  linkCatalogObjects,
+  inlineFiles,
+  fitClusters,
+  upgradeServedModels,
+  applyRunAs,
+  overrideCompute,
+  applyPresets,
+  addDefaults,
+  applyPermissions,
+  addVolumePaths,
+  dropEmptyStrings,
+  checking(checkEssentials, checkAccessEntries, checkManagedFields, checkRunTriggers, checkAgainstSchema),
+  translatePaths,
+  prepareArtifacts,
+  checking(checkApps, checkTaskCompute, checkMode, checkSharedAccess, checkArtifactVolume, checkFolderAccess),
+  markAsDeployedByBundle,
+];
+
+/** One target of a snapshot, ready to deploy. It throws only when the workspace or the store gives no answer. */
+export async function resolveBundle(snapshot: Snapshot, options: ResolveOptions): Promise<Diagnosed<ResolvedBundle>> {
+  const report = new Report();
+  for (const warning of snapshot.warnings) report.add(warning);
+  const documents = typeDocuments(documentsOf(snapshot.configFiles), BUNDLE_SHAPE, report);
+  checkUniqueKeys(documents, report);
+  const merged = mergeDocuments(documents, report);
+  const selected = selectConfig(merged, snapshot, options, report);
+  if (!selected) return report.conclude();
+  checkName(selected, report);
+
+  const context: Context = {
+    report,
+    // A refused bundle is still checked, but offline.
+    options: acceptsHost(selected, options, report) ? options : { ...options, api: undefined },
+    snapshot,
+    files: new FileIndex(snapshot, options.readBlob),
+    syncRoot: syncRootOf(selected, snapshot.folder),
+    target: get(merged, ['targets', textAt(selected, 'bundle.target')]),
+  };
+  const config = await runPasses([...SETTINGS, ...RESOURCES], selected, context);
+  const hidden = secretVariables(selected);
+  const secrets = secretsOf(config, hidden);
+  const bundle = toResolvedBundle(config, context, { variables: hidden, values: secrets });
+  return withoutSecrets(report.conclude(bundle), secrets);
+}

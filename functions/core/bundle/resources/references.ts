@@ -1,0 +1,109 @@
+import type { Location } from '../../diagnostic.ts';
+import { type FieldPath, formatFieldPath } from '../../field-path.ts';
+import { member } from '../../json.ts';
+import { type Reference, replaceReferences } from '../../reference-syntax.ts';
+import type { Report } from '../report.ts';
+import { configShapeOf, readShapeOf } from '../schema/api-shapes.ts';
+import { describeField } from '../schema/fields.ts';
+import { joined, partOf, type Shape } from '../schema/shape.ts';
+import { didYouMean } from '../suggest.ts';
+import { rewriteStrings } from '../value/edit.ts';
+import { get, isSet, membersOf, textOf, type Value } from '../value/value.ts';
+
+/** The Terraform provider's names, after `databricks_`, that are not the singular of the bundle's. */
+const TERRAFORM_TYPES: Readonly<Record<string, string>> = {
+  alert_v2: 'alerts',
+  database_database_catalog: 'database_catalogs',
+  database_synced_database_table: 'synced_database_tables',
+  mlflow_experiment: 'experiments',
+  mlflow_model: 'models',
+  model_serving: 'model_serving_endpoints',
+  postgres_branch: 'postgres_branches',
+  sql_endpoint: 'sql_warehouses',
+};
+
+/** Switches of the Terraform provider, which no API has. */
+const TERRAFORM_ONLY = [
+  'always_running',
+  'control_run_state',
+  'is_pinned',
+  'no_wait',
+  'force_destroy',
+  'provider_config',
+];
+
+/** A resource with its references spelled as a deploy reads them, and those to artifacts filled in. */
+export const withPlainReferences = (resource: Value, config: Value, report: Report): Value =>
+  rewriteStrings(resource, (text, { at }) =>
+    text.includes('${') ? replaceReferences(text, (reference) => respell(reference, at, config, report)) : text,
+  );
+
+function respell({ text, path }: Reference, at: Location, config: Value, report: Report): string {
+  const [root, ...rest] = path;
+  const terraformType = /^databricks_(.+)/.exec(`${root}`)?.[1];
+  const [type = '', name = '', ...field] = terraformType
+    ? [member(TERRAFORM_TYPES, terraformType) ?? `${terraformType}s`, ...rest]
+    : rest;
+  if (root === 'artifacts') return fromArtifact({ text, path }, at, config, report);
+  if (root !== 'resources' && !(terraformType && rest.length > 1 && configShapeOf(`${type}`))) return text;
+
+  const resources = membersOf(get(config, ['resources', type]));
+  if (!resources.has(`${name}`)) {
+    const otherwise = didYouMean(
+      `${type}`,
+      [...membersOf(get(config, 'resources')).keys()].filter((one) => one !== type),
+      'Check that this target has it.',
+    );
+    report.warn(
+      at,
+      `${text} refers to no resource of this target, so a deploy will fail`,
+      didYouMean(`${name}`, resources.keys(), otherwise),
+    );
+    return text;
+  }
+  const known = field.length === 0 || describeField(`${type}`, field) ? field : fromTerraform(`${type}`, field);
+  if (known) return `\${${formatFieldPath(['resources', type, name, ...known])}}`;
+  const summary = `${text} refers to a field that ${type} do not have`;
+  if (TERRAFORM_ONLY.includes(`${field[0]}`))
+    report.error(at, summary, 'Only Terraform has it. Use a variable instead.');
+  else
+    report.warn(
+      at,
+      summary,
+      didYouMean(`${field[0]}`, field.length > 1 ? [] : shapeOf(`${type}`).fields.keys(), 'Check its spelling.'),
+    );
+  return text;
+}
+
+const shapeOf = (type: string): ReturnType<typeof joined> =>
+  joined(...[readShapeOf(type), configShapeOf(type)].filter((shape) => shape !== undefined));
+
+/** Terraform has lists in the singular, a list of one for each block, `spec` around Lakebase settings, and no `git_`. */
+function fromTerraform(type: string, field: FieldPath): FieldPath | undefined {
+  const steps = type.startsWith('postgres_') && field[0] === 'spec' ? field.slice(1) : field;
+  const path: (string | number)[] = [];
+  let shape: Shape | undefined = shapeOf(type);
+  for (const step of steps) {
+    if (step === 0 && shape?.type === 'object') continue;
+    const here: Shape | undefined = shape;
+    const spellings =
+      typeof step === 'number'
+        ? [step]
+        : [step, `${step.replace(/y$/, 'ie')}s`, `git_${step}`, step.replace(/^registered_/, '')];
+    const spelling = spellings.find((candidate) => partOf(here, candidate));
+    if (spelling === undefined) return undefined;
+    path.push(spelling);
+    shape = partOf(here, spelling);
+  }
+  return path;
+}
+
+function fromArtifact({ text, path }: Reference, at: Location, config: Value, report: Report): string {
+  const value = get(config, path);
+  if (isSet(value) && value.kind === 'scalar') return textOf(value);
+  const hint =
+    path.at(-1) === 'remote_path'
+      ? 'Use it as the whole value of a library, or name the local file.'
+      : 'Correct the reference.';
+  return report.error(at, `${text} has no value here`, hint) ?? text;
+}

@@ -1,0 +1,64 @@
+import { type FieldPath, formatFieldPath } from '../../field-path.ts';
+import { referencesIn } from '../../reference-syntax.ts';
+import type { Report } from '../report.ts';
+import { didYouMean } from '../suggest.ts';
+import { mapChildren } from '../value/edit.ts';
+import { describeKind, isSet, itemsOf, membersOf, placeOf, type Scalar, textOf, type Value } from '../value/value.ts';
+import { coerce } from './coerce.ts';
+import { EXPECTED, type ObjectShape, partOf, type Shape } from './shape.ts';
+
+export const isWholeReference = (text: string): boolean =>
+  text.startsWith('${') && referencesIn(text)[0]?.text === text;
+
+/**
+ * Gives each scalar its field's type. What does not fit is dropped with a warning, as the Databricks CLI drops it.
+ * A reference fits anywhere until it is filled in.
+ */
+export function conform(value: Value, shape: Shape, report: Report, path: FieldPath = []): Value | undefined {
+  if (shape.type === 'any') return value;
+  const kind = shape.type === 'list' ? 'list' : shape.type === 'map' || shape.type === 'object' ? 'map' : 'scalar';
+  if (value.kind === 'scalar') {
+    if (value.value === null && kind !== 'scalar') return value;
+    if (typeof value.value === 'string' && (shape.type === 'string' || isWholeReference(value.value))) return value;
+    const typed = shape.type === 'string' && isSet(value) ? keptText(value, report) : coerce(value.value, shape.type);
+    if (typed !== undefined) return { kind: 'scalar', value: typed, at: value.at, keyAt: value.keyAt };
+  } else if (value.kind === kind) {
+    return mapChildren(value, (child, step) => {
+      const part = partOf(shape, step);
+      if (part) return conform(child, part, report, [...path, step]);
+      return shape.type === 'object' ? dropUnknown(`${step}`, child, shape, report, path) : undefined;
+    });
+  }
+  return report.warn(
+    placeOf(value),
+    `${formatFieldPath(path) || 'the file'} is ${describeKind(value)} where ${EXPECTED[shape.type]} is expected, so it is ignored`,
+    kind === 'list' ? 'Start each item with "- ".' : `Write ${EXPECTED[shape.type]} there, or remove it.`,
+  );
+}
+
+/** A scalar for use as text. A number keeps its spelling, which the Databricks CLI would change. */
+export function keptText(value: Scalar, report: Report): string {
+  if (value.written !== undefined) {
+    const summary = `${value.written} is used as written, where the Databricks CLI would turn it into ${value.value}`;
+    report.warn(value.at, summary, 'Put it in quotes, so that both read it the same way.');
+  }
+  return textOf(value);
+}
+
+function dropUnknown(key: string, value: Value, { fields }: ObjectShape, report: Report, path: FieldPath): undefined {
+  if (holdsOnlyAnchors(value)) return;
+  const at = value.keyAt ?? value.at;
+  if (path.at(-1) === 'resources' && value.kind === 'map' && fields.has('jobs')) {
+    const hint = didYouMean(key, fields.keys(), 'Deploy it another way, or use a type listed in docs/bundles.md.');
+    return report.error(at, `the resource type "${key}" is not supported`, hint);
+  }
+  const where = path.length > 0 ? `in ${formatFieldPath(path)}` : 'at the top level';
+  const hint = didYouMean(key, fields.keys(), 'Check its name and its indentation, or remove it.');
+  return report.warn(at, `unknown field "${key}" ${where} is ignored`, hint);
+}
+
+/** People park anchors under keys of their own invention. */
+function holdsOnlyAnchors(value: Value): boolean {
+  const children = [...itemsOf(value), ...membersOf(value).values()];
+  return value.anchor === true || (children.length > 0 && children.every(holdsOnlyAnchors));
+}

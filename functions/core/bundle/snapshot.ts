@@ -1,0 +1,46 @@
+import * as z from 'zod';
+import { sha256 } from '../bytes.ts';
+import { Diagnostic } from '../diagnostic.ts';
+import { stringifyJson } from '../json.ts';
+import { StoredNode } from './value/stored.ts';
+
+/** `file` is relative to the bundle's folder. */
+const ConfigFile = z.object({ file: z.string(), content: StoredNode });
+export type ConfigFile = z.infer<typeof ConfigFile>;
+
+const SnapshotFile = z.object({
+  path: z.string(),
+  blob: z.string(),
+  size: z.int(),
+  executable: z.boolean().optional(),
+  realPath: z.string().optional(),
+  /** Left out of a sync: by `.gitignore`, which `sync.include` can overrule, or for good as a symlink. */
+  skipped: z.enum(['ignored', 'symlink']).optional(),
+});
+export type SnapshotFile = z.infer<typeof SnapshotFile>;
+
+/** One bundle at one commit, for all of its targets. It names no commit, so it changes only when the bundle does. */
+export const Snapshot = z.object({
+  /** The bundle's folder in the tree. */
+  folder: z.string(),
+  /** Where the tree's top is on disk, for a folder. */
+  root: z.string().optional(),
+  outsideGit: z.boolean().optional(),
+  /** The root file, then what it includes, in the order of merging. */
+  configFiles: z.tuple([ConfigFile], ConfigFile),
+  /** Each target's `variable-overrides.json`. A broken one stops only its own target. */
+  overrides: z.array(z.object({ target: z.string(), parsed: ConfigFile.optional(), problems: z.array(Diagnostic) })),
+  /** All that the bundle may read, sync or build from, in order of path. */
+  files: z.array(SnapshotFile),
+  /** Folders that the config names. One on disk may hold no file. */
+  folders: z.array(z.string()),
+  /** Resolving the bundle reports them. */
+  warnings: z.array(Diagnostic),
+});
+export type Snapshot = z.infer<typeof Snapshot>;
+
+/** Blob ids stand for the config's text, so the parsed form need not be hashed. */
+export function snapshotHash({ folder, files, folders }: Snapshot): string {
+  const contents = files.map(({ path, blob, executable, skipped }) => [path, blob, executable === true, skipped]);
+  return sha256(stringifyJson([folder, folders, contents]));
+}

@@ -1,0 +1,135 @@
+import { mapLimited } from '../../concurrency.ts';
+import { counted, LIMITS } from '../limits.ts';
+import { type PathTest, patternTest } from '../paths/patterns.ts';
+import { rebasePattern } from '../paths/sync-patterns.ts';
+import { byText, childPath, commonRoot, isWithin, nameOf, parentOf, relativeTo } from '../paths/tree-path.ts';
+import type { Report } from '../report.ts';
+import type { Snapshot, SnapshotFile } from '../snapshot.ts';
+import { orReport, READ_WIDTH } from './config-files.ts';
+import { decodeText } from './decode.ts';
+import type { Reach } from './reach.ts';
+import type { Found, TreeReader } from './tree-reader.ts';
+
+/** Which folders a walk enters, and which files it takes. */
+type Filter = (found: Found) => boolean | Promise<boolean>;
+
+const NEVER_SYNCED = ['.git', '.databricks'];
+
+/** Gathers the files within a bundle's reach. Of their content it reads only `.gitignore`. */
+export class FileCollector {
+  private readonly files = new Map<string, Found>();
+  private readonly folders = new Set<string>();
+  private readonly walked = new Set<string>();
+  private readonly ignoreRules = new Map<string, Promise<readonly PathTest[]>>();
+  /** The highest folder whose `.gitignore` counts. */
+  private readonly top: string;
+
+  constructor(
+    private readonly reader: TreeReader,
+    private readonly folder: string,
+    private readonly reach: Reach,
+    private readonly report: Report,
+  ) {
+    this.top = reader.tree.outsideGit ? commonRoot(folder, reach.syncRoots) : '';
+  }
+
+  async collect(configFiles: readonly Found[]): Promise<Pick<Snapshot, 'files' | 'folders'>> {
+    await this.takeWhole(await this.reader.find(this.folder));
+    for (const [mentions, whole] of [
+      [this.reach.folders, true],
+      [this.reach.named, false],
+    ] as const) {
+      for (const { pattern, at } of new Map(mentions.map((mention) => [mention.pattern, mention])).values()) {
+        for (const found of (await orReport(this.reader.glob(pattern), at, this.report)) ?? []) {
+          if (found.path.split('/').includes('.git')) continue;
+          if (found.type === 'file') this.files.set(found.path, { ...found, isLink: found.isLink && !whole });
+          else if (whole) await this.takeWhole(found);
+          else this.folders.add(found.path);
+        }
+      }
+    }
+    for (const root of this.reach.includes.length > 0 ? this.reach.syncRoots : []) await this.takeIncluded(root);
+    for (const found of configFiles) this.files.set(found.path, found);
+    return { files: await this.describeFiles(), folders: [...this.folders].sort() };
+  }
+
+  private async takeWhole(folder: Found | undefined): Promise<void> {
+    if (!folder) return;
+    this.folders.add(folder.path);
+    if (folder.type === 'submodule') return this.warnOfSkipped(folder.path, folder.type);
+    const filter: Filter = async (found) => !this.walked.has(found.path) && !(await this.isIgnored(found));
+    if (await filter(folder)) await this.walk(folder, filter, true);
+    this.walked.add(folder.path);
+  }
+
+  private async takeIncluded(root: string): Promise<void> {
+    const patterns = this.reach.includes.map(({ text, at }) => rebasePattern(text, at, this.folder, root));
+    const isIncluded = patternTest(patterns.filter((pattern) => !pattern.startsWith('!')));
+    const folder = await this.reader.find(root);
+    if (folder)
+      await this.walk(folder, ({ path, type }) => type === 'folder' || isIncluded(relativeTo(root, path)), false);
+  }
+
+  private async walk(folder: Found, filter: Filter, warns: boolean): Promise<void> {
+    for (const [name, type] of await this.reader.entries(folder.realPath)) {
+      if (this.files.size > LIMITS.files) return;
+      const [path, realPath] = [childPath(folder.path, name), childPath(folder.realPath, name)];
+      const found: Found = { path, realPath, type: type === 'symlink' ? 'file' : type };
+      if (name === '.git' || !(await filter(found))) continue;
+      if (type === 'folder') await this.walk(found, filter, warns);
+      else if (type === 'file') this.files.set(path, found);
+      else if (warns) this.warnOfSkipped(path, type);
+    }
+  }
+
+  private warnOfSkipped(path: string, type: 'symlink' | 'submodule'): void {
+    const hint =
+      type === 'symlink'
+        ? 'To upload what it points to, list that under sync.paths.'
+        : 'If the bundle needs its files, commit them to this repository.';
+    this.report.warn(
+      undefined,
+      `${relativeTo(this.folder, path)} is a ${type}, which is not uploaded with its folder`,
+      hint,
+    );
+  }
+
+  private async isIgnored({ path, type }: Found): Promise<boolean> {
+    if (path === this.top || !isWithin(this.top, path)) return NEVER_SYNCED.includes(nameOf(path));
+    if (
+      relativeTo(this.top, path)
+        .split('/')
+        .some((name) => NEVER_SYNCED.includes(name))
+    )
+      return true;
+    return (await this.rulesFor(parentOf(path))).some((test) => test(path, type !== 'file'));
+  }
+
+  /** One test for each `.gitignore` from the top down to this folder. */
+  private rulesFor(folder: string): Promise<readonly PathTest[]> {
+    const rules = this.ignoreRules.get(folder) ?? this.readRules(folder);
+    this.ignoreRules.set(folder, rules);
+    return rules;
+  }
+
+  private async readRules(folder: string): Promise<readonly PathTest[]> {
+    const inherited = folder === this.top ? [] : await this.rulesFor(parentOf(folder));
+    const found = await orReport(this.reader.find(childPath(folder, '.gitignore')), undefined, this.report);
+    if (found?.type !== 'file' || (await this.reader.describe(found)).size > LIMITS.configFileBytes) return inherited;
+    const content = await this.reader.tree.read(found.realPath);
+    const test = patternTest((decodeText(content) ?? new TextDecoder().decode(content)).split('\n'));
+    return [...inherited, (path, isFolder) => test(relativeTo(folder, path), isFolder)];
+  }
+
+  private async describeFiles(): Promise<SnapshotFile[]> {
+    if (this.files.size > LIMITS.files) {
+      const hint = 'List what it does not need in .gitignore, or narrow sync.paths.';
+      return this.report.error(undefined, `the bundle has more than ${counted(LIMITS.files)} files`, hint) ?? [];
+    }
+    const sorted = [...this.files.values()].sort((a, b) => byText(a.path, b.path));
+    return mapLimited(sorted, READ_WIDTH, async (found) => {
+      const skipped = found.isLink ? 'symlink' : (await this.isIgnored(found)) && 'ignored';
+      return { ...(await this.reader.describe(found)), ...(skipped && { skipped }) };
+    });
+  }
+}

@@ -1,0 +1,164 @@
+import { mapLimited } from '../../concurrency.ts';
+import type { Location } from '../../diagnostic.ts';
+import { ROOT_FILES } from '../discover.ts';
+import { counted, LIMITS, mebibytes } from '../limits.ts';
+import { escapeGlob, isGlob } from '../paths/glob.ts';
+import { byText, childPath, leavesTree, relativeTo, treePath } from '../paths/tree-path.ts';
+import { Report } from '../report.ts';
+import type { ConfigFile, Snapshot } from '../snapshot.ts';
+import { thaw } from '../value/stored.ts';
+import { get, itemsOf, textOf, type Value } from '../value/value.ts';
+import { decodeText, firstUnreadableLine } from './decode.ts';
+import { fullAllowance, parseYaml } from './parse-yaml.ts';
+import { BadSymlink, type Found, type TreeReader } from './tree-reader.ts';
+
+export const READ_WIDTH = 8;
+
+/** Finds and parses the files that hold a bundle's config. */
+export class ConfigReader {
+  /** Every file that was read. */
+  readonly found: Found[] = [];
+  private readonly allowance = fullAllowance();
+
+  constructor(
+    private readonly reader: TreeReader,
+    private readonly folder: string,
+    private readonly report: Report,
+  ) {}
+
+  async readConfig(): Promise<Snapshot['configFiles'] | undefined> {
+    const rootFile = await this.findRootFile();
+    const [root] = rootFile ? await this.parseAll([rootFile], this.report) : [];
+    if (!root) return undefined;
+    const included = await this.findIncluded(itemsOf(get(thaw(root.content, root.file), 'include')));
+    return [root, ...(await this.parseAll(included, this.report))];
+  }
+
+  async readOverrides(targets: readonly string[]): Promise<Snapshot['overrides']> {
+    const overrides: Snapshot['overrides'] = [];
+    for (const target of targets) {
+      const report = new Report();
+      const path = treePath(this.folder, '.databricks/bundle', target, 'variable-overrides.json');
+      const found = await orReport(this.reader.find(path), undefined, report);
+      const [parsed] = found?.type === 'file' ? await this.parseAll([found], report, true) : [];
+      if (parsed || report.failed) overrides.push({ target, parsed, problems: report.diagnostics });
+    }
+    return overrides;
+  }
+
+  private async findRootFile(): Promise<Found | undefined> {
+    const paths = ROOT_FILES.map((name) => childPath(this.folder, name));
+    const found = await Promise.all(paths.map((path) => orReport(this.reader.find(path), undefined, this.report)));
+    const [first, second] = found.filter((file) => file?.type === 'file');
+    if (this.report.failed) return undefined;
+    if (!first) {
+      const summary = `there is no databricks.yml in ${this.folder || 'the top folder'}`;
+      return this.report.error(undefined, summary, 'Add one, or name the folder that holds the bundle.');
+    }
+    if (!second) return first;
+    const summary = `the bundle has two root files, ${this.nameOf(first)} and ${this.nameOf(second)}`;
+    return this.report.error(this.startOf(second), summary, 'Keep one of them.');
+  }
+
+  private async findIncluded(entries: readonly Value[]): Promise<Found[]> {
+    const seen = new Set(ROOT_FILES.map((name) => childPath(this.folder, name)));
+    const included: Found[] = [];
+    for (const entry of entries.filter(textOf)) {
+      for (const match of await this.matchesOf(entry)) {
+        if (seen.has(match.path)) continue;
+        seen.add(match.path);
+        if (match.type === 'file' && /\.(ya?ml|json)$/.test(match.path)) included.push(match);
+        else {
+          const hint = '"include" lists config files. To upload other files, list them under sync.include.';
+          this.report.error(entry.at, `${this.nameOf(match)} is included, but is not a YAML or JSON file`, hint);
+        }
+      }
+    }
+    return included;
+  }
+
+  private async matchesOf(entry: Value): Promise<Found[]> {
+    const text = textOf(entry);
+    const refuse = (problem: string, hint: string): Found[] =>
+      this.report.error(entry.at, `the include ${text} ${problem}`, hint) ?? [];
+    if (/^(\/|[a-z]:[\\/])/i.test(text))
+      return refuse('is an absolute path', "Make it relative to the bundle's folder.");
+    const pattern = treePath(escapeGlob(this.folder), text);
+    if (leavesTree(pattern)) return refuse('leaves the git repository', 'Move the file into the repository.');
+    const matches = await orReport(this.reader.glob(pattern), entry.at, this.report);
+    if (matches?.length !== 0 || isGlob(text)) return matches?.sort((a, b) => byText(a.path, b.path)) ?? [];
+    const isDynamic = text.includes('${');
+    return refuse(
+      'matches no file',
+      isDynamic ? 'Variables do not work in "include".' : 'Correct the path, or remove it.',
+    );
+  }
+
+  private async parseAll(files: readonly Found[], report: Report, asJson = false): Promise<ConfigFile[]> {
+    if (!(await this.areWithinLimits(files, report))) return [];
+    const read = await mapLimited(files, READ_WIDTH, async (found) => ({
+      found,
+      bytes: await this.reader.tree.read(found.realPath),
+    }));
+    this.found.push(...files);
+    return read.flatMap(({ found, bytes }) => {
+      if (this.allowance.values < 0 || this.allowance.characters < 0) return [];
+      const [file, at, text] = [this.nameOf(found), this.startOf(found), decodeText(bytes)];
+      if (text === undefined) {
+        return (
+          report.error({ ...at, line: firstUnreadableLine(bytes) }, `${file} is not UTF-8 text`, 'Save it as UTF-8.') ??
+          []
+        );
+      }
+      if (asJson && !isJsonObject(text)) {
+        return report.error(at, `${file} is not a JSON object`, 'Write it as {"name": "value"}.') ?? [];
+      }
+      const content = parseYaml(text, file, report, this.allowance);
+      return content ? [{ file, content }] : [];
+    });
+  }
+
+  private async areWithinLimits(files: readonly Found[], report: Report): Promise<boolean> {
+    const refuse = (at: Location | undefined, summary: string): boolean =>
+      report.error(at, summary, 'Split it into smaller ones.') ?? false;
+    if (files.length > LIMITS.configFiles) {
+      return refuse(undefined, `the bundle includes more than ${counted(LIMITS.configFiles)} files`);
+    }
+    const sizes = await mapLimited(files, READ_WIDTH, async (file) => (await this.reader.describe(file)).size);
+    const huge = files[sizes.findIndex((size) => size > LIMITS.configFileBytes)];
+    if (huge)
+      return refuse(this.startOf(huge), `${this.nameOf(huge)} is larger than ${mebibytes(LIMITS.configFileBytes)}`);
+    if (sizes.reduce((sum, size) => sum + size, 0) <= LIMITS.configBytes) return true;
+    return refuse(undefined, `the bundle's config is larger than ${mebibytes(LIMITS.configBytes)}`);
+  }
+
+  private nameOf({ path }: Found): string {
+    return relativeTo(this.folder, path);
+  }
+
+  private startOf(found: Found): Location {
+    return { file: this.nameOf(found), line: 1, column: 1 };
+  }
+}
+
+export async function orReport<T>(
+  search: Promise<T>,
+  at: Location | undefined,
+  report: Report,
+): Promise<T | undefined> {
+  try {
+    return await search;
+  } catch (error) {
+    if (error instanceof BadSymlink) return report.error(at, error.message, error.hint ?? '');
+    throw error;
+  }
+}
+
+function isJsonObject(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return text.trimStart().startsWith('{');
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,80 @@
+import type { Location } from '../../diagnostic.ts';
+import { readDependency } from '../paths/dependencies.ts';
+import { escapeGlob } from '../paths/glob.ts';
+import { commonRoot, isLocalPath, leavesTree, pathFrom, treePath } from '../paths/tree-path.ts';
+import { select } from '../value/edit.ts';
+import { get, itemsOf, membersOf, textAt, textOf, type Value } from '../value/value.ts';
+import type { Speller } from './spellings.ts';
+
+export interface Mention {
+  /** A glob in the tree. */
+  readonly pattern: string;
+  readonly at: Location;
+}
+
+/** What a bundle may touch under any of its targets. It errs on the side of too much. */
+export interface Reach {
+  /** To be taken with all that they hold. */
+  readonly folders: readonly Mention[];
+  /** Named by some field, and so taken even if `.gitignore` hides them. */
+  readonly named: readonly Mention[];
+  /** The entries of `sync.include`. */
+  readonly includes: readonly { readonly text: string; readonly at: Location }[];
+  /** The folders that the workspace's copy may mirror. */
+  readonly syncRoots: readonly string[];
+}
+
+/** Fields are known by name alone here, because a complex variable can hold any of them. */
+const PATH_FIELD = /(^|_)(path|file|directory)$|^(whl|jar|requirements|dependencies|source)$/;
+
+export function reachOf(documents: readonly Value[], folder: string, spell: Speller): Reach {
+  const entries = (path: string): Value[] =>
+    documents.flatMap((document) => select(document, path, `targets|environments.*.${path}`).map(([value]) => value));
+  const pathsOf = (value: Value): string[] => spell(textOf(value)).filter(isLocalPath);
+  const mentions = (value: Value, paths: readonly string[]): Mention[] =>
+    paths
+      .flatMap((path) => [pathFrom(escapeGlob(folder), value.at, path), escapeGlob(pathFrom(folder, value.at, path))])
+      .filter((pattern, index, all) => !leavesTree(pattern) && all.indexOf(pattern) === index)
+      .map((pattern) => ({ pattern, at: value.at }));
+
+  const syncPaths = entries('sync.paths.*');
+  const artifacts = entries('artifacts.*');
+  const artifactFolders = artifacts.flatMap((artifact) => get(artifact, 'path') ?? []);
+  const wheelFolders = artifacts
+    .filter((artifact) => !textAt(artifact, 'build'))
+    .flatMap((artifact) => get(artifact, 'path') ?? []);
+  const named = documents.flatMap((document) => [...pathValues(document, '')]);
+  const roots = syncPaths.flatMap((value) =>
+    pathsOf(value).map((path) => commonRoot(folder, [pathFrom(folder, value.at, path)])),
+  );
+  const besideBundle = (value: Value): Mention[] =>
+    pathsOf(value).map((path) => ({ pattern: treePath(escapeGlob(folder), path), at: value.at }));
+
+  return {
+    folders: [...syncPaths, ...artifactFolders].flatMap((value) => mentions(value, pathsOf(value))),
+    named: [
+      ...named.flatMap((value) => {
+        const paths = spell(textOf(value)).map((text) => readDependency(text)?.path ?? text);
+        return mentions(value, paths.filter(isLocalPath));
+      }),
+      // A job with `git_source` names its libraries from the bundle's folder.
+      ...named.filter((value) => /\.(whl|jar)$/.test(textOf(value))).flatMap(besideBundle),
+      ...wheelFolders.flatMap((value) =>
+        mentions(
+          value,
+          pathsOf(value).map((path) => `${path}/dist/*.whl`),
+        ),
+      ),
+    ],
+    includes: entries('sync.include.*').flatMap((value) =>
+      spell(textOf(value)).map((text) => ({ text, at: value.at })),
+    ),
+    syncRoots: [...new Set([folder, ...roots])],
+  };
+}
+
+function* pathValues(value: Value, field: string): Generator<Value> {
+  if (value.kind === 'scalar' && (PATH_FIELD.test(field) || /\.(whl|jar)$/.test(textOf(value)))) yield value;
+  for (const item of itemsOf(value)) yield* pathValues(item, field);
+  for (const [key, member] of membersOf(value)) if (key !== 'workspace') yield* pathValues(member, key);
+}

@@ -1,0 +1,56 @@
+import type { FieldPath } from '../../field-path.ts';
+import { referencesIn } from '../../reference-syntax.ts';
+import { select } from '../value/edit.ts';
+import { get, membersOf, textOf, type Value } from '../value/value.ts';
+
+const MOST_SPELLINGS = 200;
+const MOST_STEPS = 2000;
+const LONGEST_PATH = 4096;
+
+export type Speller = (text: string) => string[];
+
+/**
+ * Every way that a path can read once its references are filled in, under any target. What only a workspace knows
+ * becomes `*`. `given` holds maps from the names of variables to values from outside the config.
+ */
+export function spellerFor(documents: readonly Value[], targets: readonly string[], given: readonly Value[]): Speller {
+  const known = new Map<string, Value[]>();
+  const learn = (name: string, value: Value | undefined): void => {
+    if (value) known.set(name, [...(known.get(name) ?? []), value]);
+  };
+  for (const document of documents) {
+    for (const [variable, path] of select(document, 'variables.*', 'targets|environments.*.variables.*')) {
+      for (const value of [variable, get(variable, 'default'), get(variable, 'value')]) learn(`${path.at(-1)}`, value);
+    }
+  }
+  for (const [name, value] of given.flatMap((values) => [...membersOf(values)])) learn(name, value);
+
+  function choicesFor([root, name, ...rest]: FieldPath): readonly string[] {
+    if (root === 'bundle' && (name === 'target' || name === 'environment')) return targets;
+    if (root === 'bundle' && name === 'name')
+      return documents.map((one) => textOf(get(one, 'bundle.name'))).filter(Boolean);
+    if (root === 'workspace' && name !== 'current_user') return ['/Workspace'];
+    const values = root === 'var' || root === 'variables' ? (known.get(`${name}`) ?? []) : [];
+    const parts = values.map((value) => get(value, root === 'var' ? rest : rest.slice(1)));
+    return parts.filter((part) => part?.kind === 'scalar').map(textOf);
+  }
+
+  const spelled = new Map<string, string[]>();
+  return (text) => {
+    const done = spelled.get(text) ?? [];
+    const pending = new Set(spelled.has(text) ? [] : [text]);
+    for (const next of pending) {
+      if (done.length >= MOST_SPELLINGS || pending.size > MOST_STEPS || next.length > LONGEST_PATH) break;
+      const [reference] = referencesIn(next);
+      if (!reference) done.push(next);
+      else {
+        const choices = choicesFor(reference.path);
+        const unknown = next.startsWith(reference.text) ? [] : ['*'];
+        for (const choice of choices.length > 0 ? choices : unknown)
+          pending.add(next.split(reference.text).join(choice));
+      }
+    }
+    spelled.set(text, done);
+    return done;
+  };
+}

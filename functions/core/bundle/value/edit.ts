@@ -1,0 +1,103 @@
+import type { FieldPath } from '../../field-path.ts';
+import type { Json } from '../../json.ts';
+import {
+  childOf,
+  fromJson,
+  get,
+  isSet,
+  mapping,
+  type Path,
+  type Scalar,
+  stepsOf,
+  textAt,
+  type Value,
+} from './value.ts';
+
+/** Returning `undefined` removes the value. */
+type Change = (value: Value, path: FieldPath) => Value | undefined;
+
+/** A copy with `next` at `path`, or without that member. Maps are made on the way; any other obstacle stops it. */
+export function set(value: Value, path: Path, next: Value | undefined): Value {
+  const [step, ...rest] = stepsOf(path);
+  if (step === undefined) return next ?? value;
+  const child = childOf(value, step);
+  if (!child && !next) return value;
+  const changed = rest.length === 0 ? next : set(child ?? mapping([], value.at), rest, next);
+  if (typeof step === 'number') return mapChildren(value, (item, index) => (index === step ? changed : item));
+  if (value.kind !== 'map') return isSet(value) || !changed ? value : mapping([[step, changed]], value.at);
+  const members = new Map(value.members);
+  if (changed) members.set(step, changed);
+  else members.delete(step);
+  return { ...value, members };
+}
+
+/** Sets a plain value, which takes the place of the one before it. */
+export const put = (value: Value, path: Path, json: Json): Value =>
+  set(value, path, fromJson(json, (get(value, path) ?? value).at));
+
+export const putIfMissing = (value: Value, path: Path, json: Json): Value =>
+  get(value, path) ? value : put(value, path, json);
+
+export const putIfBlank = (value: Value, path: Path, json: Json): Value =>
+  textAt(value, path) ? value : put(value, path, json);
+
+export const without = (value: Value, ...paths: readonly Path[]): Value =>
+  paths.reduce<Value>((rest, path) => set(rest, path, undefined), value);
+
+export const only = (value: Value, ...keys: readonly string[]): Value =>
+  mapChildren(value, (child, key) => (keys.includes(`${key}`) ? child : undefined));
+
+export const withText = ({ at, keyAt }: Value, text: string): Scalar => ({ kind: 'scalar', value: text, at, keyAt });
+
+export const withItems = ({ at, keyAt }: Value, items: readonly Value[]): Value => ({ kind: 'list', items, at, keyAt });
+
+/** The very same value if no child changes, so that an idle pass copies nothing. */
+export function mapChildren(value: Value, change: (child: Value, step: string | number) => Value | undefined): Value {
+  if (value.kind === 'scalar') return value;
+  if (value.kind === 'list') {
+    const items = value.items.map((item, index) => change(item, index));
+    if (items.every((item, index) => item === value.items[index])) return value;
+    return { ...value, items: items.filter((item) => item !== undefined) };
+  }
+  let members: Map<string, Value> | undefined;
+  for (const [key, child] of value.members) {
+    const changed = change(child, key);
+    if (changed === child) continue;
+    members ??= new Map(value.members);
+    if (changed) members.set(key, changed);
+    else members.delete(key);
+  }
+  return members ? { ...value, members } : value;
+}
+
+/** Changes all that `pattern` matches. In `resources.jobs|pipelines.*`, a `*` is any key or list position. */
+export function rewrite(root: Value, pattern: string, change: Change): Value {
+  const steps = pattern.split('.').map((step) => step.split('|'));
+  function descend(value: Value, path: FieldPath): Value | undefined {
+    const allowed = steps[path.length];
+    if (!allowed) return change(value, path);
+    return mapChildren(value, (child, step) =>
+      allowed[0] === '*' || allowed.includes(`${step}`) ? descend(child, [...path, step]) : child,
+    );
+  }
+  return descend(root, []) ?? root;
+}
+
+export const rewriteAll = (root: Value, patterns: readonly string[], change: Change): Value =>
+  patterns.reduce((value, pattern) => rewrite(value, pattern, change), root);
+
+/** All that the patterns match, as in `rewrite`. */
+export function select(root: Value, ...patterns: readonly string[]): [value: Value, path: FieldPath][] {
+  const found: [Value, FieldPath][] = [];
+  rewriteAll(root, patterns, (value, path) => {
+    found.push([value, path]);
+    return value;
+  });
+  return found;
+}
+
+export function rewriteStrings(value: Value, change: (text: string, value: Scalar) => string): Value {
+  if (value.kind !== 'scalar') return mapChildren(value, (child) => rewriteStrings(child, change));
+  const text = typeof value.value === 'string' ? change(value.value, value) : undefined;
+  return text === undefined || text === value.value ? value : withText(value, text);
+}

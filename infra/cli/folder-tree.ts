@@ -1,0 +1,80 @@
+import { createHash } from 'node:crypto';
+import { createReadStream, type Dirent } from 'node:fs';
+import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { SourceTree, TreeEntry } from '../../functions/core/bundle/types.ts';
+import { gitBlobId } from '../../functions/core/bytes.ts';
+import { messageOf, Refusal } from '../../functions/core/errors.ts';
+
+const STREAMED_FROM_BYTES = 2 ** 24;
+
+export interface FolderTree extends SourceTree {
+  /** For a blob that `stat` has named. */
+  readBlob(id: string): Promise<Uint8Array>;
+}
+
+/** A folder on disk, read as if it were a commit. */
+export function folderTree(root: string, outsideGit?: boolean): FolderTree {
+  const described = new Map<string, ReturnType<SourceTree['stat']>>();
+  const pathsByBlob = new Map<string, string>();
+
+  async function read(path: string): Promise<Uint8Array> {
+    const file = join(root, path);
+    return (await lstat(file)).isSymbolicLink() ? readlink(file, 'buffer') : readFile(file);
+  }
+
+  async function describe(path: string): ReturnType<SourceTree['stat']> {
+    const { size, mode } = await lstat(join(root, path));
+    const blob =
+      size < STREAMED_FROM_BYTES ? gitBlobId(await read(path)) : await streamedBlobId(join(root, path), size);
+    pathsByBlob.set(blob, path);
+    return { blob, size, ...((mode & 0o100) !== 0 && { executable: true }) };
+  }
+
+  const unreadable =
+    (path: string) =>
+    (error: unknown): never => {
+      throw new Refusal(
+        `${join(root, path)} cannot be read: ${messageOf(error)}`,
+        'Check its permissions, or list it in .gitignore.',
+      );
+    };
+
+  return {
+    root,
+    outsideGit,
+    read: (path) => read(path).catch(unreadable(path)),
+    list: (folder) =>
+      readdir(join(root, folder), { withFileTypes: true }).then(
+        (entries) => entries.flatMap(treeEntry),
+        (error: NodeJS.ErrnoException) =>
+          error.code === 'ENOENT' || error.code === 'ENOTDIR' ? undefined : unreadable(folder)(error),
+      ),
+    stat(path) {
+      const description = described.get(path) ?? describe(path).catch(unreadable(path));
+      described.set(path, description);
+      return description;
+    },
+    async readBlob(id) {
+      const path = pathsByBlob.get(id);
+      const content = path === undefined ? undefined : await read(path).catch(unreadable(path));
+      if (content && gitBlobId(content) === id) return content;
+      throw new Refusal(
+        `${path ?? `the file with the id ${id}`} changed while the bundle was being read`,
+        'Run the command again.',
+      );
+    },
+  };
+}
+
+/** Sockets, pipes and devices are left out, as git leaves them out. */
+function treeEntry(entry: Dirent): TreeEntry[] {
+  const type = entry.isSymbolicLink() ? 'symlink' : entry.isDirectory() ? 'folder' : entry.isFile() && 'file';
+  return type ? [{ name: entry.name, type }] : [];
+}
+
+async function streamedBlobId(file: string, size: number): Promise<string> {
+  const hash = createHash('sha1').update(`blob ${size}\0`);
+  for await (const chunk of createReadStream(file)) hash.update(chunk);
+  return hash.digest('hex');
+}

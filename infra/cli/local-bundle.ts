@@ -1,0 +1,97 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, parse, relative, resolve, sep } from 'node:path';
+import { captureSnapshot } from '../../functions/core/bundle/capture.ts';
+import { ROOT_FILES } from '../../functions/core/bundle/discover.ts';
+import type { Snapshot } from '../../functions/core/bundle/snapshot.ts';
+import type { GitDetails, Selection, SourceTree } from '../../functions/core/bundle/types.ts';
+import type { Diagnostic } from '../../functions/core/diagnostic.ts';
+import { InvalidInput } from '../../functions/core/errors.ts';
+import { folderTree } from './folder-tree.ts';
+import { gitDetailsOf } from './local-git.ts';
+
+type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface BundleFlags {
+  readonly target?: string;
+  readonly var?: readonly string[];
+}
+
+export interface LocalBundle {
+  readonly tree: SourceTree;
+  readonly snapshot: Snapshot;
+  readonly selection: Selection;
+  readonly git: GitDetails;
+  /** Those about the bundle's own files come from resolving it. */
+  readonly warnings: readonly Diagnostic[];
+  readBlob(id: string): Promise<Uint8Array>;
+}
+
+const NO_GIT: Diagnostic = {
+  severity: 'warning',
+  summary: 'git is not installed, so the commit, branch and origin are unknown',
+  hint: 'Install git, or put it on the PATH.',
+};
+
+const invalid = (summary: string, hint: string): InvalidInput =>
+  new InvalidInput([{ severity: 'error', summary, hint }]);
+
+/** The bundle that the working folder belongs to, as it is on disk. */
+export async function loadLocalBundle(flags: BundleFlags, cwd: string, env: Environment): Promise<LocalBundle> {
+  const bundleRoot = findBundleRoot(cwd, env);
+  const selection = {
+    target: flags.target || env.DATABRICKS_BUNDLE_TARGET || env.DATABRICKS_BUNDLE_ENV || undefined,
+    variables: parseVariables(flags.var ?? []),
+    environment: Object.fromEntries(
+      Object.entries(env).filter(([name]) => /^(BUNDLE_VAR_|DATABRICKS_CLUSTER_ID$)/.test(name)),
+    ),
+  };
+  const repository = upwards(bundleRoot).find((folder) => existsSync(join(folder, '.git')));
+  const top = repository ?? parse(bundleRoot).root;
+  const tree = folderTree(top, repository === undefined || undefined);
+  const [{ value: snapshot, diagnostics }, git] = await Promise.all([
+    captureSnapshot(tree, relative(top, bundleRoot).split(sep).join('/'), selection),
+    repository ? gitDetailsOf(repository, env) : {},
+  ]);
+  if (!snapshot) throw new InvalidInput(diagnostics);
+  return { tree, snapshot, selection, git: git ?? {}, warnings: git ? [] : [NO_GIT], readBlob: tree.readBlob };
+}
+
+export function findBundleRoot(cwd: string, env: Environment): string {
+  const holdsBundle = (folder: string): boolean => ROOT_FILES.some((name) => existsSync(join(folder, name)));
+  const variable = ['DATABRICKS_BUNDLE_ROOT', 'BUNDLE_ROOT'].find((name) => env[name]);
+  if (!variable) {
+    const found = upwards(resolve(cwd)).find(holdsBundle);
+    if (found) return realpathSync(found);
+    throw invalid(
+      'there is no databricks.yml in this folder or above it',
+      "Run the command in a bundle's folder, or set DATABRICKS_BUNDLE_ROOT.",
+    );
+  }
+  const named = resolve(cwd, env[variable] ?? '');
+  if (holdsBundle(named)) return realpathSync(named);
+  const problem = !existsSync(named)
+    ? 'does not exist'
+    : statSync(named).isDirectory()
+      ? 'holds no databricks.yml'
+      : 'is not a folder';
+  throw invalid(`${variable} is ${env[variable]}, which ${problem}`, "Set it to a bundle's folder, or unset it.");
+}
+
+const upwards = (folder: string): string[] =>
+  dirname(folder) === folder ? [folder] : [folder, ...upwards(dirname(folder))];
+
+/** One flag may hold several, as in `a=1,b=2`, and `"a=1,2"` in double quotes is one. */
+function parseVariables(flags: readonly string[]): Record<string, string> {
+  const variables = new Map<string, string>();
+  for (const flag of flags) {
+    for (const [whole, quoted] of flag.matchAll(/"((?:[^"]|"")*)"(?=,|$)|(?:[^,]|,(?!"?[\p{L}\p{N}_-]+=))+/gu)) {
+      const assignment = quoted?.replaceAll('""', '"') ?? whole;
+      const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
+      // The text is not repeated, as it may be a secret that lost its name.
+      if (!name) throw invalid('a --var has no name or no "="', 'Write it as --var name=value.');
+      if (variables.has(name)) throw invalid(`--var sets the variable "${name}" twice`, 'Keep one of them.');
+      variables.set(name, value);
+    }
+  }
+  return Object.fromEntries(variables);
+}
