@@ -1,0 +1,53 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { createEmulator } from '../../../infra/emulator/emulator.ts';
+import { serveEmulator } from '../../../infra/emulator/serve.ts';
+import { keepStackUp } from '../../../infra/local/dev-session.ts';
+import { workTree } from '../../adapters/forges/work-tree.ts';
+import { jobBundle } from './bundle.ts';
+
+const OPTIONS = { port: '0', parameter: [] };
+
+test('a push to the URL that it prints reaches the workspace in DATABRICKS_HOST, and the run is shown', async () => {
+  const emulator = createEmulator({ clock: Date });
+  const served = await serveEmulator(emulator);
+  const folder = await mkdtemp(join(tmpdir(), 'brickwright-clone-'));
+  const written = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  const output = () => written.mock.calls.map(([text]) => text).join('');
+  const stopping = new AbortController();
+  const session = keepStackUp(
+    OPTIONS,
+    { DATABRICKS_HOST: served.url, DATABRICKS_TOKEN: 'dapi-canary' },
+    stopping.signal,
+  );
+  onTestFinished(async () => {
+    stopping.abort();
+    written.mockRestore();
+    await Promise.all([session, served.close(), rm(folder, { recursive: true, force: true })]);
+  });
+  const shown = (pattern: RegExp) => expect.poll(output, { timeout: 60_000 }).toMatch(pattern);
+
+  await shown(/is the REAL one at/);
+  const [, url, refspec] = /git push (\S+) (\S+)/.exec(output()) ?? [];
+  const clone = await workTree(folder, url);
+  await clone.commit(jobBundle('nightly'));
+  await clone.push(refspec);
+  await shown(/created +jobs\.nightly.*Run 1 of local\/etl\/dev succeeded/s);
+  expect(emulator.inventory()).toMatchObject([{ name: 'nightly' }]);
+
+  await clone.commit({ 'databricks.yml': 'bundle: [' });
+  await clone.push(refspec);
+  await shown(/failure: .*databricks\.yml:\d+/);
+  expect(output()).not.toContain('canary');
+});
+
+test.each([
+  [{ port: 'http' }, {}, '"http" is not a port number'],
+  [{ settings: 'no-such.yml' }, {}, 'cannot read the settings'],
+  [{ parameter: ['value'] }, {}, 'needs a name and a value'],
+  [{}, { DATABRICKS_HOST: 'https://acme.test' }, 'no Databricks credentials are set'],
+])('the options %j with the environment %j are refused', async (options, env, cause) => {
+  await expect(keepStackUp({ ...OPTIONS, ...options }, env, AbortSignal.abort())).rejects.toThrow(cause);
+});
