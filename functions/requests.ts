@@ -5,7 +5,7 @@ import { handleRequest } from './core/engine/requests/handle.ts';
 import type { ForgeAccess, Services } from './core/ports.ts';
 
 export const createHandler = (connect: Connect<Services & ForgeAccess>): QueueHandler =>
-  queueHandler(connect, (services, { bodies: [body] }) => handleRequest(services, body));
+  queueHandler(connect, (services, { bodies: [body], messageId }) => handleRequest(services, body, messageId));
 
 export const start = (instance: Instance): QueueHandler => createHandler(connectForges(instance));
 

@@ -18,6 +18,16 @@ export async function mapLimited<T, R>(items: Iterable<T>, width: number, work: 
   return results.flat() as R[];
 }
 
+/** Calls `work` once for each key, also while the first call is still going. */
+export function memoised<T>(work: (key: string) => Promise<T>): (key: string) => Promise<T> {
+  const results = new Map<string, Promise<T>>();
+  return (key) => {
+    const result = results.get(key) ?? work(key);
+    results.set(key, result);
+    return result;
+  };
+}
+
 export const chunked = <T>(items: readonly T[], size: number): T[][] =>
   Array.from({ length: Math.ceil(items.length / size) }, (_, index) => items.slice(index * size, (index + 1) * size));
 

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import * as z from 'zod';
 
 /** `file` is relative to the bundle's folder. Lines and columns count from 1. */
@@ -15,6 +16,12 @@ export type Diagnostic = z.infer<typeof Diagnostic>;
 
 export const errorsIn = (diagnostics: readonly Diagnostic[]): Diagnostic[] =>
   diagnostics.filter(({ severity }) => severity === 'error');
+
+/** With its file named from the top of the repository, as a forge names it. */
+export const inRepository = ({ at, ...rest }: Diagnostic, folder: string): Diagnostic => ({
+  ...rest,
+  ...(at && { at: { ...at, file: posix.join(folder, at.file) } }),
+});
 
 export const formatLocation = ({ file, line, column }: Location): string => `${file}:${line}:${column}`;
 

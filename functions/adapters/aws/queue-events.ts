@@ -11,6 +11,8 @@ export interface Work {
   /** For a dead letter, the queue that it died in. */
   readonly queue: QueueName;
   readonly bodies: [string, ...string[]];
+  /** That of the first message. It stays the same when the message is delivered again. */
+  readonly messageId: string;
 }
 
 /** Does a batch's units of work side by side. The records of those that throw are delivered again. */
@@ -28,7 +30,11 @@ export function queueHandler<Given extends Services>(
         const queue = queueOf(first);
         const others = Records.filter((record) => record !== first && unitOf(record) === unitOf(first));
         try {
-          await handle(services, { queue, bodies: [first.body, ...others.map(({ body }) => body)] });
+          await handle(services, {
+            queue,
+            messageId: first.messageId,
+            bodies: [first.body, ...others.map(({ body }) => body)],
+          });
         } catch (error) {
           const receives = Number(first.attributes.ApproximateReceiveCount);
           services.log.error('a message failed, and will be delivered again', {

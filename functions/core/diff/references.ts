@@ -31,7 +31,7 @@ export function fillReferences(
   config: JsonObject,
   lookUp: (reference: ResourceReference) => Json | undefined,
 ): JsonObject {
-  const valueOf = (reference: Reference): Json | undefined => {
+  const valueFor = (reference: Reference): Json | undefined => {
     const target = toResource(reference);
     return target && lookUp(target);
   };
@@ -39,11 +39,11 @@ export function fillReferences(
     const [first] = referencesIn(text);
     if (!first) return text;
     if (first.text === text) {
-      const value = valueOf(first);
+      const value = valueFor(first);
       return value === undefined ? text : value;
     }
     return replaceReferences(text, (reference) => {
-      const value = valueOf(reference);
+      const value = valueFor(reference);
       return value === undefined ? reference.text : asText(value);
     });
   };

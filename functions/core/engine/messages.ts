@@ -1,49 +1,14 @@
-import * as z from 'zod';
+import type * as z from 'zod';
 import { sha256 } from '../bytes.ts';
 import { SECOND } from '../clock.ts';
 import { isObject, type Json, parseJson, stringifyJson } from '../json.ts';
 import type { QueueName, Services } from '../ports.ts';
-import { DeploymentId } from './deployment-id.ts';
 import { keys } from './keys.ts';
+import type { ChangeMessage, PreviewMessage, ReportMessage, Request, WakeUp } from './message-formats.ts';
 import { setAside } from './records/rejected.ts';
-
-// Messages carry pointers, never config or secrets. They are hints: the truth is in the store.
 
 export const MESSAGE_VERSION = 1;
 const LONGEST_DELAY_SECONDS = 900;
-
-const Pull = z.object({ repo: z.string(), number: z.int() });
-
-/** "Look at this deployment", and in particular at this change of its run. */
-export const WakeUp = z.object({
-  deployment: DeploymentId,
-  change: z.object({ run: z.string(), offset: z.int() }).optional(),
-});
-export type WakeUp = z.infer<typeof WakeUp>;
-
-export const ChangeMessage = z.object({
-  deployment: DeploymentId,
-  run: z.string().regex(/^[\w-]+$/),
-  plan: z.int(),
-  offset: z.int().min(0),
-  step: z.int().min(0),
-});
-export type ChangeMessage = z.infer<typeof ChangeMessage>;
-
-export const PreviewMessage = z.discriminatedUnion('type', [
-  Pull.extend({ type: z.literal('preview'), round: z.string(), index: z.int(), attempt: z.int() }),
-  z.object({ type: z.literal('drift'), deployment: DeploymentId, attempt: z.int() }),
-]);
-export type PreviewMessage = z.infer<typeof PreviewMessage>;
-
-export const ReportMessage = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('commit'), deployment: DeploymentId, commit: z.string() }),
-  z.object({ type: z.literal('ended'), deployment: DeploymentId, run: z.string() }),
-  z.object({ type: z.literal('drift'), deployment: DeploymentId }),
-  z.object({ type: z.literal('notice'), id: z.string().regex(/^\w+$/) }),
-  Pull.extend({ type: z.literal('preview') }),
-]);
-export type ReportMessage = z.infer<typeof ReportMessage>;
 
 type Sender = Pick<Services, 'queue' | 'clock'>;
 
@@ -61,11 +26,15 @@ export const wakePlanner = ({ queue }: Sender, ...wakeUps: readonly WakeUp[]): P
     wakeUps.map((wakeUp) => ({ body: encode(wakeUp), group: groupOf(wakeUp.deployment) })),
   );
 
+export const queueRequests = (services: Sender, requests: readonly Request[], dueAt?: number): Promise<void> =>
+  services.queue.send(
+    'requests',
+    requests.map((request) => ({ body: encode(request), delaySeconds: delayUntil(services, dueAt) })),
+  );
+
 /** A FIFO queue cannot delay one message, so this goes by way of the requests queue. */
 export const wakePlannerAt = (services: Sender, deployment: string, dueAt: number): Promise<void> =>
-  services.queue.send('requests', [
-    { body: encode({ type: 'wake', deployment }), delaySeconds: delayUntil(services, dueAt) },
-  ]);
+  queueRequests(services, [{ type: 'wake', deployment }], dueAt);
 
 export const queueSteps = (
   services: Sender,

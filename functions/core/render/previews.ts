@@ -1,5 +1,4 @@
-import { posix } from 'node:path';
-import { type Diagnostic, errorsIn } from '../diagnostic.ts';
+import { type Diagnostic, errorsIn, inRepository } from '../diagnostic.ts';
 import { resourceChanges } from './changes.ts';
 import { describeTotals } from './totals.ts';
 import type { BundlePreviewView, PreviewView } from './views.ts';
@@ -26,10 +25,7 @@ export const awaitsApproval = (bundle: BundlePreviewView): boolean =>
 /** Once each, and with files named from the root of the repository, as the pull request names them. */
 export function diagnosticsOf(bundles: readonly BundlePreviewView[]): Diagnostic[] {
   const all = bundles.flatMap(({ folder, diagnostics, plan }) =>
-    [...diagnostics, ...(plan?.warnings ?? [])].map(({ at, ...rest }) => ({
-      ...rest,
-      ...(at && { at: { ...at, file: posix.join(folder, at.file) } }),
-    })),
+    [...diagnostics, ...(plan?.warnings ?? [])].map((diagnostic) => inRepository(diagnostic, folder)),
   );
   return distinct(all);
 }

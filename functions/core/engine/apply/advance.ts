@@ -5,7 +5,8 @@ import type { Services, WorkspaceAccess } from '../../ports.ts';
 import { maskFor } from '../../secrets.ts';
 import { type Footprint, leasedApi } from '../../workspace/guarded.ts';
 import { deploymentName } from '../deployment-id.ts';
-import { ChangeMessage, queueSteps, receive, wakePlanner } from '../messages.ts';
+import { ChangeMessage } from '../message-formats.ts';
+import { queueSteps, receive, wakePlanner } from '../messages.ts';
 import { type ChangeRecord, quietAfter, readChanges } from '../records/change.ts';
 import { type Change, loadPlan, type Plan, queueFor } from '../records/plan.ts';
 import { type HeldRecord, Overtaken } from '../records/record.ts';
@@ -41,7 +42,8 @@ export async function handleChange(services: Applier, body: string): Promise<voi
 
   const { deployment, run, offset } = message;
   if (status === 'open') await queueSteps(services, queueFor(change), [{ ...message, step }], dueAt);
-  if (status !== 'open' || parked !== before.parked) await wakePlanner(services, { deployment, change: { run, offset } });
+  if (status !== 'open' || parked !== before.parked)
+    await wakePlanner(services, { deployment, change: { run, offset } });
 }
 
 async function findChange(
@@ -90,7 +92,13 @@ async function takeStep(
   }
 }
 
-function outcomeOf(services: Services, record: ChangeRecord, result: StepResult, plan: Plan, change: Change): Partial<ChangeRecord> {
+function outcomeOf(
+  services: Services,
+  record: ChangeRecord,
+  result: StepResult,
+  plan: Plan,
+  change: Change,
+): Partial<ChangeRecord> {
   const mask = maskFor(result.outcome === 'done' ? [] : plan.secrets);
   const patience = change.work === 'resource' ? kindOf(change.type)?.patienceMinutes : undefined;
   const next: Partial<ChangeRecord> =
@@ -99,7 +107,10 @@ function outcomeOf(services: Services, record: ChangeRecord, result: StepResult,
       : { status: result.outcome, reason: result.outcome === 'failed' ? result.reason : undefined };
   const reason = next.reason && mask(next.reason);
   const outcome = next.status === undefined ? 'wait' : next.status === 'done' ? 'done' : 'failed';
-  const steps = [...record.steps, { at: services.clock.now(), step: record.step, outcome, note: reason ?? '' } as const];
+  const steps = [
+    ...record.steps,
+    { at: services.clock.now(), step: record.step, outcome, note: reason ?? '' } as const,
+  ];
   return {
     ...{ lease: undefined, lost: 0, dueAt: undefined, waitingOn: undefined },
     ...next,

@@ -21,7 +21,11 @@ export function resultOfError(cause: unknown): StepResult {
   return { outcome: 'wait', on, reason, cause };
 }
 
-function budgetFor(on: WaitKind, { settings }: Services, patienceMinutes: number): { steps?: number; minutes?: number } {
+function budgetFor(
+  on: WaitKind,
+  { settings }: Services,
+  patienceMinutes: number,
+): { steps?: number; minutes?: number } {
   const { busySteps, busyMinutes } = settings.limits;
   return {
     busy: { steps: busySteps, minutes: busyMinutes },
@@ -43,12 +47,17 @@ export function afterWait(
 ): Partial<ChangeRecord> {
   const now = services.clock.now();
   const { count: earlier, since } = record.waits[on] ?? { count: 0, since: now };
-  const { steps = Number.POSITIVE_INFINITY, minutes = Number.POSITIVE_INFINITY } = budgetFor(on, services, patienceMinutes);
+  const { steps = Number.POSITIVE_INFINITY, minutes = Number.POSITIVE_INFINITY } = budgetFor(
+    on,
+    services,
+    patienceMinutes,
+  );
   const limit = since + minutes * MINUTE;
   if (earlier + 1 >= steps || now >= limit) {
     return { status: 'failed', reason: `${reason}, after ${counted(earlier + 1, 'step')} in ${duration(now - since)}` };
   }
-  const delay = on === 'busy' ? backoffDelay(PATIENT, earlier, services.random) : delayAfter(cause, earlier, services.random);
+  const delay =
+    on === 'busy' ? backoffDelay(PATIENT, earlier, services.random) : delayAfter(cause, earlier, services.random);
   // An answer shows that the workspace is there, so a long wait does not add up its scattered faults.
   const waits = on === 'busy' || on === 'ready' ? { busy: record.waits.busy, ready: record.waits.ready } : record.waits;
   return {

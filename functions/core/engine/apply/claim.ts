@@ -1,6 +1,7 @@
 import type { Services } from '../../ports.ts';
 import { keys } from '../keys.ts';
-import { type ChangeMessage, queueSteps, wakePlanner } from '../messages.ts';
+import type { ChangeMessage } from '../message-formats.ts';
+import { queueSteps, wakePlanner } from '../messages.ts';
 import { afterLostLease, CHANGE, type ChangeRecord, leaseFor, UNSTARTED } from '../records/change.ts';
 import { HeldRecord, Overtaken } from '../records/record.ts';
 

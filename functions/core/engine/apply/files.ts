@@ -36,7 +36,11 @@ export async function stepFiles(step: Step, change: FilesChange, store: Store): 
 }
 
 /** Notes each file that is through, so that the next step takes only the rest. One lost call stops no other. */
-async function eachFile<File>({ record }: Step, files: readonly File[], send: (file: File) => Promise<void>): Promise<void> {
+async function eachFile<File>(
+  { record }: Step,
+  files: readonly File[],
+  send: (file: File) => Promise<void>,
+): Promise<void> {
   const through = new Set(record.value.through);
   const left = [...files.entries()].filter(([position]) => !through.has(position));
   const unanswered: unknown[] = [];

@@ -1,8 +1,8 @@
 import type { Clock } from '../../clock.ts';
+import type { Kind, Outcome, Subject } from '../../kinds/kind.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import type { Footprint } from '../../workspace/guarded.ts';
 import type { ChangeRecord, WaitKind } from '../records/change.ts';
-import type { Kind, Outcome, Subject } from '../../kinds/kind.ts';
 import type { ResourceChange } from '../records/plan.ts';
 import type { HeldRecord } from '../records/record.ts';
 

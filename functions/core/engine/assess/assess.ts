@@ -88,7 +88,13 @@ async function assessTask(inquiry: Inquiry, known: readonly string[]): Promise<A
       deployed: next.deployed || task.type === 'deploy',
       secrets: [...new Set([...inquiry.parameters, ...lingering])],
     },
-    plan: { user: bundle.user, paths: bundle.paths, changes: applies ? changes : [], secrets, metadata: metadataOf(bundle) },
+    plan: {
+      user: bundle.user,
+      paths: bundle.paths,
+      changes: applies ? changes : [],
+      secrets,
+      metadata: metadataOf(bundle),
+    },
     view,
     guards: [...imported.guards, ...guardsFor(view, task, inquiry.rule)],
     obstacle:
@@ -128,7 +134,10 @@ async function examine(inquiry: Inquiry, imported: State, declarations: Declarat
   }
   const moved = applyMoves(settled, declarations);
   const readsAll = rule.refresh === 'all';
-  return { ...moved, findings: await surveyResources({ api, user, state: moved.state, declarations, readsAll, reads }) };
+  return {
+    ...moved,
+    findings: await surveyResources({ api, user, state: moved.state, declarations, readsAll, reads }),
+  };
 }
 
 /** The named resources, their permissions and grants, and whatever those wait for. */

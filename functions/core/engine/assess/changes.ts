@@ -26,7 +26,9 @@ export function layOut({ ordering, files, movedFrom, intents, random }: Layout):
   const offsetsOf = (keys: readonly string[] = []): number[] => keys.flatMap((key) => offsets.get(key) ?? []);
   const open = new Map(findings.map(({ key, config }) => [key, resourceReferencesIn(config)]));
   const awaited = groupBy([...open.values()].flat(), ({ key }) => key);
-  const recreated = new Set(findings.filter(({ action }) => action === 'recreate').map(({ key }) => key));
+  const renewed = new Set(
+    findings.filter(({ action }) => action === 'create' || action === 'recreate').map(({ key }) => key),
+  );
 
   const tokenFor = ({ key, kind, wanted }: Finding): string => {
     const intent = member(intents, key);
@@ -34,7 +36,9 @@ export function layOut({ ordering, files, movedFrom, intents, random }: Layout):
   };
   const resources = findings.map((finding, index): ResourceChange => {
     const { key, kind, action, declared, entry, config, applied, remote, fields, problem } = finding;
-    const awaits = (open.get(key) ?? []).flatMap(({ key: other }) => offsetsOf([other]).map((offset) => [other, offset]));
+    const awaits = (open.get(key) ?? []).flatMap(({ key: other }) =>
+      offsetsOf([other]).map((offset) => [other, offset]),
+    );
     return {
       work: 'resource',
       stage: STAGE.resources,
@@ -45,8 +49,8 @@ export function layOut({ ordering, files, movedFrom, intents, random }: Layout):
       behind: offsetsOf(behind.get(key)),
       type: kind.type,
       action,
-      // Permissions and grants go with their resource, so those of a recreated one start from nothing.
-      remoteId: action === 'create' || (declared && recreated.has(parentKey(key) ?? '')) ? undefined : entry?.id,
+      // Permissions and grants go with their resource, so those of a new one start from nothing.
+      remoteId: action === 'create' || (declared && renewed.has(parentKey(key) ?? '')) ? undefined : entry?.id,
       movedFrom: movedFrom.get(key),
       config,
       applied,
@@ -64,7 +68,13 @@ export function layOut({ ordering, files, movedFrom, intents, random }: Layout):
     };
   });
   const place = (batches: readonly Unplaced<FilesChange>[], first: number): FilesChange[] =>
-    batches.map((batch, index) => ({ ...batch, offset: first + index, transientId: random.uuid(), after: [], behind: [] }));
+    batches.map((batch, index) => ({
+      ...batch,
+      offset: first + index,
+      transientId: random.uuid(),
+      after: [],
+      behind: [],
+    }));
   const late = files.filter(({ stage }) => stage > STAGE.resources);
   return [...place(early, 0), ...resources, ...place(late, early.length + resources.length)];
 }
@@ -78,7 +88,14 @@ export function withFindings(state: State, findings: readonly Finding[]): State 
     const dependsOn = [...new Set([...declared.dependsOn, ...(isSettled ? [] : entry.dependsOn)])];
     const config = isSettled ? toStore(kind, wanted, applied) : (entry.config ?? applied);
     const attempted = isSettled ? undefined : entry.attempted;
-    resources[key] = { ...entry, config, attempted, etag: undefined, dependsOn, preventDestroy: declared.preventDestroy };
+    resources[key] = {
+      ...entry,
+      config,
+      attempted,
+      etag: undefined,
+      dependsOn,
+      preventDestroy: declared.preventDestroy,
+    };
     if (isSettled && declared.vacant) delete resources[key];
   }
   return { ...state, resources };

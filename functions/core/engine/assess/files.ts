@@ -67,7 +67,13 @@ export function planFiles(
       const emptied = new Set(batch.flatMap(({ path }) => foldersAbove(path)));
       const folders = [...emptied].filter((path) => !needed.has(path) && roots.some((root) => isWithin(path, root)));
       const deepestFirst = folders.toSorted((a, b) => b.length - a.length);
-      return { work: 'remove', key: `files.${name}.${index + 1}`, stage: STAGE[name], files: batch, folders: deepestFirst };
+      return {
+        work: 'remove',
+        key: `files.${name}.${index + 1}`,
+        stage: STAGE[name],
+        files: batch,
+        folders: deepestFirst,
+      };
     });
 
   const existing = new Set(deployed.flatMap(({ path, blob }) => (blob ? foldersAbove(path) : [])));
@@ -87,7 +93,10 @@ export function planFiles(
   return [
     ...removals('clear', stale.filter(isInTheWay)),
     ...uploads,
-    ...removals('prune', stale.filter((file) => !isInTheWay(file))),
+    ...removals(
+      'prune',
+      stale.filter((file) => !isInTheWay(file)),
+    ),
   ];
 }
 

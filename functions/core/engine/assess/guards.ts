@@ -22,7 +22,11 @@ export function guardsFor({ changes }: PlanView, task: Task, rule: Rule): Guard[
   return present([
     ...risky,
     ...resources.filter((change) => !isRisky(change)).map(guardOf),
-    touchesFiles && { key: 'files', action: task.type, why: `${task.type === 'destroy' ? 'remove' : 'update'} the files` },
+    touchesFiles && {
+      key: 'files',
+      action: task.type,
+      why: `${task.type === 'destroy' ? 'remove' : 'update'} the files`,
+    },
   ]);
 }
 

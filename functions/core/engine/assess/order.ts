@@ -78,12 +78,14 @@ function rechecksAmong(all: readonly Finding[], containersOf: (finding: Finding)
  * one cannot find another.
  */
 function nameClashes(changing: readonly Finding[]): [later: string, earlier: string][] {
-  const resources = changing.filter(({ key }) => !parentKey(key));
+  const resources = changing.filter(({ kind }) => kind.find);
   const label = ({ kind }: Finding, config: Finding['wanted']): string =>
     config ? `${kind.type} ${kind.nameOf(config) ?? ''}` : '';
   const before = (finding: Finding): string => label(finding, finding.remote && finding.applied);
   const afterwards = (finding: Finding): string => label(finding, finding.wanted);
-  const renamed = resources.filter((finding) => finding.action === 'recreate' || before(finding) !== afterwards(finding));
+  const renamed = resources.filter(
+    (finding) => finding.action === 'recreate' || before(finding) !== afterwards(finding),
+  );
   const givers = groupBy(renamed.filter(before), before);
   return [...groupBy(renamed.filter(afterwards), afterwards)].flatMap(([name, takers]) =>
     takers.flatMap(({ key }, index) => {

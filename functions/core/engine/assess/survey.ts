@@ -94,7 +94,9 @@ async function examine(
   const dead = resourceReferencesIn(config).find((reference) => isFinal(earlier.get(reference.key)));
   const base = { key, kind, declared, config, wanted, entry, problem: dead && noValueFor(dead) };
   const parent = earlier.get(parentKey(key) ?? '');
-  if (!entry || parent?.action === 'create') return { ...base, action: 'create', fields: [] };
+  if (!entry) return { ...base, action: 'create', fields: [] };
+  // The permissions of a resource that has vanished cannot be read, and all of them are to be set again.
+  if (parent?.action === 'create') return { ...base, action: 'update', fields: [], applied: entry.config };
 
   const isAskedAbout = asked.some(({ field }) => !isId(field) && valueAt(config, field) === undefined);
   if (!survey.readsAll && !isAskedAbout && isAsLastApplied(kind, wanted, entry)) {
@@ -130,7 +132,9 @@ function knownNow({ field }: ResourceReference, target: Finding | undefined): Js
   if (configured !== undefined) return holdsReference(configured) ? undefined : configured;
   const path = formatFieldPath(field);
   const isFixed = path === kind.permissionsOn?.idField || member(kind.fields, path)?.onChange === 'recreate';
-  return remote && (isFinal(target) || (keepsId(action) && isFixed)) ? remoteValue(kind.type, remote, field) : undefined;
+  return remote && (isFinal(target) || (keepsId(action) && isFixed))
+    ? remoteValue(kind.type, remote, field)
+    : undefined;
 }
 
 async function read(

@@ -1,6 +1,4 @@
 import { mapLimited } from '../../concurrency.ts';
-import type { WorkspaceApi } from '../../workspace/api.ts';
-import { maskDiagnostics, type ResolvedSource } from './source.ts';
 import { topField } from '../../diff/paths.ts';
 import { holdsReference } from '../../diff/references.ts';
 import type { FieldChange } from '../../diff/types.ts';
@@ -9,9 +7,11 @@ import { canonicalJson, type Json, jsonEquals } from '../../json.ts';
 import type { ChangeView, FieldView, PlanView } from '../../render/views.ts';
 import { counted } from '../../render/words.ts';
 import { isSecretKey, type Mask, mapSecrets, REDACTED } from '../../secrets.ts';
+import type { WorkspaceApi } from '../../workspace/api.ts';
 import { type Change, type FilesChange, fileCounts, type ResourceChange } from '../records/plan.ts';
 import { toStore } from '../wanted.ts';
 import { protectedAmong, type Risk, riskOf } from './risks.ts';
+import { maskDiagnostics, type ResolvedSource } from './source.ts';
 import { type Finding, READ_WIDTH } from './survey.ts';
 
 // The only way from a plan to what people are shown, so that secrets are masked in one place.

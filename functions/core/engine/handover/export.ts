@@ -1,7 +1,7 @@
 import { sha256, toBytes } from '../../bytes.ts';
 import { mapLimited } from '../../concurrency.ts';
-import { present } from '../../render/words.ts';
 import { asObject, type JsonObject, member, stringifyJson } from '../../json.ts';
+import { present } from '../../render/words.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { download, isWithin, remove, upload } from '../../workspace/files.ts';
 import type { Plan } from '../records/plan.ts';
@@ -33,7 +33,10 @@ export async function exportCliState({ api, state, plan, now, deployed }: Export
   ]);
   await mapLimited(files, files.length, ([name, text]) => upload(api, `${handover.folder}/${name}`, toBytes(text)));
   if (handover.terraform) await retireTerraformFile(api, handover.folder);
-  const entries = Object.entries(state.value.resources).map(([key, entry]) => [key, { ...entry, since: entry.since ?? since }]);
+  const entries = Object.entries(state.value.resources).map(([key, entry]) => [
+    key,
+    { ...entry, since: entry.since ?? since },
+  ]);
   await state.save({
     resources: Object.fromEntries(entries),
     handover: { ...handover, seen: written ?? handover.seen, writing: undefined, terraform: undefined },
@@ -45,7 +48,8 @@ function nextResourcesFile(
   { resources }: State,
   { lineage, seen }: Handover,
 ): { serial: number; text: string } | undefined {
-  if (seen && sha256(formatResourcesFile({ lineage, serial: seen.serial, resources })) === seen.digest) return undefined;
+  if (seen && sha256(formatResourcesFile({ lineage, serial: seen.serial, resources })) === seen.digest)
+    return undefined;
   const exported = Object.values(resources).map(({ since }) => since ?? 0);
   const serial = exported.reduce((highest, each) => Math.max(highest, each), seen?.serial ?? 0) + 1;
   return { serial, text: formatResourcesFile({ lineage, serial, resources }) };

@@ -72,7 +72,10 @@ function newestOf(
   direct: Uint8Array | undefined,
   terraform: Uint8Array | undefined,
 ): (CliState & { readonly digest: string }) | undefined {
-  const ofDirect = direct && { ...parseResourcesFile(`${folder}/${CLI_FILES.resources}`, direct), digest: sha256(direct) };
+  const ofDirect = direct && {
+    ...parseResourcesFile(`${folder}/${CLI_FILES.resources}`, direct),
+    digest: sha256(direct),
+  };
   const ofTerraform = terraform && {
     ...parseTerraformFile(`${folder}/${CLI_FILES.terraform}`, terraform),
     digest: sha256(terraform),

@@ -1,10 +1,10 @@
 import { explain } from '../../errors.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { type Footprint, leasedApi } from '../../workspace/guarded.ts';
+import { deploymentName } from '../deployment-id.ts';
 import { wakePlannerAt } from '../messages.ts';
 import { isLive, leaseFor, quietAfter } from '../records/change.ts';
 import { Overtaken } from '../records/record.ts';
-import { deploymentName } from '../deployment-id.ts';
 import { delayAfter, isLasting, MOST_LOST, MOST_SETBACKS } from '../setbacks.ts';
 import type { Controller, Next } from './controller.ts';
 
@@ -19,7 +19,10 @@ interface Attempt {
 /** One leased try at the planner's own calls to a workspace. Passing faults bring it back later, up to a limit. */
 export async function attempt(controller: Controller, { work, giveUp, isUrgent }: Attempt): Promise<Next> {
   const { services, deployment, record, run } = controller;
-  const notBefore = Math.max(isLive(run.lease, controller.now) ? run.lease : 0, isUrgent ? 0 : (run.waiting?.dueAt ?? 0));
+  const notBefore = Math.max(
+    isLive(run.lease, controller.now) ? run.lease : 0,
+    isUrgent ? 0 : (run.waiting?.dueAt ?? 0),
+  );
   if (notBefore > controller.now) {
     await wakePlannerAt(services, deployment, notBefore);
     return 'rest';

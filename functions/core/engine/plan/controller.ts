@@ -76,7 +76,9 @@ export class Controller {
   /** The ending for a deploy that only waits, when other content is due to be deployed right after it. */
   supersession(): Ending | undefined {
     const { source, orders, pausedBy } = this.desired;
-    const isDue = orders.some(({ generation, task }) => generation > this.record.value.generation && task.type === 'deploy');
+    const isDue = orders.some(
+      ({ generation, task }) => generation > this.record.value.generation && task.type === 'deploy',
+    );
     if (!isDue || pausedBy || this.run.task.type !== 'deploy') return undefined;
     if (source.fingerprint === this.run.source.fingerprint) return undefined;
     return { status: 'superseded', reason: `superseded by ${shortCommit(source.commit)}` };

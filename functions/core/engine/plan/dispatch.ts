@@ -3,7 +3,8 @@ import { mapLimited, STORE_WIDTH } from '../../concurrency.ts';
 import { describeTotals } from '../../render/totals.ts';
 import { counted, shortKey } from '../../render/words.ts';
 import { keys } from '../keys.ts';
-import { queueSteps, type WakeUp } from '../messages.ts';
+import type { WakeUp } from '../message-formats.ts';
+import { queueSteps } from '../messages.ts';
 import { CHANGE, type ChangeRecord, isLive, readChanges, UNSTARTED } from '../records/change.ts';
 import type { Ending, Progress } from '../records/deployment.ts';
 import { type Change, fileCounts, loadPlan, type Plan, queueFor } from '../records/plan.ts';
@@ -65,7 +66,7 @@ async function lookAt(controller: Controller, offset: number): Promise<ChangeRec
   const newer = controller.supersession();
   const record = await updateRecord(controller.services, CHANGE, keys.change(controller.pointer, offset), (current) =>
     newer && current?.status === 'open' && current.waitingOn === 'busy' && current.lease === undefined
-      ? { ...current, status: 'superseded', reason: newer.reason, dueAt: undefined }
+      ? { ...current, status: 'superseded' as const, reason: newer.reason, dueAt: undefined }
       : undefined,
   );
   return record ?? UNSTARTED;
@@ -81,7 +82,11 @@ async function send({ services, pointer, run }: Controller, changes: readonly Ch
 }
 
 async function endingOf(controller: Controller, plan: Plan, stopped: readonly number[]): Promise<Ending> {
-  const records = await readChanges(controller.services.store, controller.pointer, stopped.toSorted((a, b) => a - b));
+  const records = await readChanges(
+    controller.services.store,
+    controller.pointer,
+    stopped.toSorted((a, b) => a - b),
+  );
   const [first, ...others] = [...records].filter(([, { status }]) => status !== 'superseded');
   if (first) {
     const [offset, { reason }] = first;

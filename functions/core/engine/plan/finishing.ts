@@ -82,7 +82,12 @@ async function foldRun(controller: Controller, { done, stopped }: Progress): Pro
   return { plan, state };
 }
 
-async function leaveWorkspace(controller: Controller, api: WorkspaceApi, ending: Ending, applied?: Applied): Promise<void> {
+async function leaveWorkspace(
+  controller: Controller,
+  api: WorkspaceApi,
+  ending: Ending,
+  applied?: Applied,
+): Promise<void> {
   const { services, deployment, record, run, now } = controller;
   const succeeded = ending.status === 'succeeded' ? run.task.type : undefined;
   if (applied && succeeded === 'destroy') await removeCliState(api, applied.state);
@@ -96,7 +101,7 @@ async function leaveWorkspace(controller: Controller, api: WorkspaceApi, ending:
 }
 
 async function conclude(controller: Controller, ending: Ending, { isUnlocked = false } = {}): Promise<Next> {
-  const { services, deployment, pointer, record, run, now: endedAt } = controller;
+  const { services, pointer, record, run, now: endedAt } = controller;
   const { id, number, task, source, commits, startedBy } = run;
   const { status, reason, nextCommand } = ending;
   const { commit, fingerprint } = source;
@@ -105,7 +110,12 @@ async function conclude(controller: Controller, ending: Ending, { isUnlocked = f
     ...{ id, number, task: task.type, commit, commits, fingerprint, startedBy },
     ...{ status, reason, nextCommand, partial, endedAt },
   };
-  await putValue(services.store, ENDED_RUN, keys.endedRun(pointer), ENDED_RUN.schema.parse({ ...run, ending, endedAt }));
+  await putValue(
+    services.store,
+    ENDED_RUN,
+    keys.endedRun(pointer),
+    ENDED_RUN.schema.parse({ ...run, ending, endedAt }),
+  );
   await queueReports(services, { type: 'ended', ...pointer });
 
   // A write of the lock that got no answer may still land, so the lock is looked at once more after that.

@@ -1,4 +1,4 @@
-import { type JsonObject } from '../../json.ts';
+import type { JsonObject } from '../../json.ts';
 import { distinct } from '../../render/words.ts';
 import type { ChangeRecord } from '../records/change.ts';
 import type { FilesChange, Plan, ResourceChange } from '../records/plan.ts';
@@ -34,7 +34,12 @@ export function fold(state: State, { changes }: Plan, records: Records): State {
   };
 }
 
-function foldResource({ resources, intents }: Ledger, change: ResourceChange, record: ChangeRecord, records: Records): void {
+function foldResource(
+  { resources, intents }: Ledger,
+  change: ResourceChange,
+  record: ChangeRecord,
+  records: Records,
+): void {
   const { key, action, transientId, dependsOn, preventDestroy } = change;
   const { status, landed, remoteId: id, intent, memo } = record;
   const kind = requireKind(change.type);
@@ -57,7 +62,13 @@ function foldResource({ resources, intents }: Ledger, change: ResourceChange, re
     intents.delete(key);
   } else if (intent) {
     intents.set(key, { ...intent, transientId, config: stored(), dependsOn });
-  } else if (before && record.touched && change.remoteId !== undefined && action !== 'recreate' && canFill(change, records)) {
+  } else if (
+    before &&
+    record.touched &&
+    change.remoteId !== undefined &&
+    action !== 'recreate' &&
+    canFill(change, records)
+  ) {
     resources.set(key, { ...before, attempted: together(before.attempted, stored()) });
   }
 }

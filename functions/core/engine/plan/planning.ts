@@ -38,7 +38,8 @@ export async function planRun(controller: Controller): Promise<Next> {
 
 function endingFor(controller: Controller, error: unknown): Ending {
   // A mistake in the bundle is mended by a commit, not by a command.
-  if (error instanceof InvalidInput) return { status: 'failed', reason: error.message, diagnostics: [...error.diagnostics] };
+  if (error instanceof InvalidInput)
+    return { status: 'failed', reason: error.message, diagnostics: [...error.diagnostics] };
   return controller.failure(explain(error));
 }
 
@@ -106,7 +107,11 @@ async function refuseEarlySuccession({ services, run }: Controller, predecessor:
 }
 
 /** Where the lock is taken is saved first, so that it is released whatever happens next. */
-async function lock(controller: Controller, api: WorkspaceApi, bundle: ResolvedBundle): Promise<LockHolder | undefined> {
+async function lock(
+  controller: Controller,
+  api: WorkspaceApi,
+  bundle: ResolvedBundle,
+): Promise<LockHolder | undefined> {
   const { record, desired } = controller;
   const { lockId: id, lockedAt } = record.value;
   record.note({ blockedBy: undefined });

@@ -5,7 +5,8 @@ import { leasedApi } from '../../workspace/guarded.ts';
 import { deploymentName } from '../deployment-id.ts';
 import { releaseLock } from '../handover/lock.ts';
 import { keys } from '../keys.ts';
-import { receiveAll, WakeUp, wakePlanner, wakePlannerAt } from '../messages.ts';
+import { WakeUp } from '../message-formats.ts';
+import { receiveAll, wakePlanner, wakePlannerAt } from '../messages.ts';
 import { quietAfter } from '../records/change.ts';
 import { DEPLOYMENT } from '../records/deployment.ts';
 import { DESIRED } from '../records/desired.ts';
@@ -45,7 +46,8 @@ async function reconcile(services: Planner, deployment: string, wakeUps: readonl
 
   while (record.value.active) if ((await advance(controller, wakeUps)) === 'rest') return;
   // The next run starts from a fresh look, since a push may have come while this one ended.
-  if (desired.generation > record.value.generation || record.value.lockedAt) await wakePlanner(services, { deployment });
+  if (desired.generation > record.value.generation || record.value.lockedAt)
+    await wakePlanner(services, { deployment });
 }
 
 function advance(controller: Controller, wakeUps: readonly WakeUp[]): Promise<Next> {

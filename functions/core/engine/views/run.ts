@@ -16,7 +16,9 @@ export async function viewRun(store: Store, deployment: string, which?: number |
   const pointer = { deployment, run: run.id };
   const plan = run.plan === undefined ? undefined : await readValue(store, PLAN_VIEW, keys.planView(pointer, run.plan));
   const { task, source, ending, progress } = run;
-  const started = progress ? [...offsetsIn([...progress.done, ...progress.stopped]), ...progress.inFlight.map(({ offset }) => offset)] : [];
+  const started = progress
+    ? [...offsetsIn([...progress.done, ...progress.stopped]), ...progress.inFlight.map(({ offset }) => offset)]
+    : [];
   const records = await readChanges(store, pointer, started);
   const applies = progress && (task.type === 'deploy' || task.type === 'destroy');
   return {
@@ -34,11 +36,17 @@ export async function viewRun(store: Store, deployment: string, which?: number |
       : { status: run.ending.status, reason: run.ending.reason, nextCommand: run.ending.nextCommand }),
     diagnostics: ending?.diagnostics ?? [],
     plan,
-    progress: applies ? (plan?.changes ?? []).map(({ offset }) => progressOf(offset, records.get(offset), Boolean(ending))) : [],
+    progress: applies
+      ? (plan?.changes ?? []).map(({ offset }) => progressOf(offset, records.get(offset), Boolean(ending)))
+      : [],
   };
 }
 
-export async function findRun(store: Store, deployment: string, which?: number | string): Promise<ActiveRun | EndedRun | undefined> {
+export async function findRun(
+  store: Store,
+  deployment: string,
+  which?: number | string,
+): Promise<ActiveRun | EndedRun | undefined> {
   const record = await readValue(store, DEPLOYMENT, keys.deployment(deployment));
   const isMeant = ({ id, number }: { id: string; number: number }): boolean => [id, number, undefined].includes(which);
   const known = [...(record?.active ? [record.active] : []), ...(record?.history ?? [])].find(isMeant);

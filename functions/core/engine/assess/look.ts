@@ -1,0 +1,35 @@
+import type { Services, WorkspaceAccess } from '../../ports.ts';
+import { readOnlyApi } from '../../workspace/guarded.ts';
+import { deploymentName } from '../deployment-id.ts';
+import { keys } from '../keys.ts';
+import type { Source, Task } from '../records/desired.ts';
+import { readValue } from '../records/record.ts';
+import { EMPTY_STATE, STATE } from '../records/state.ts';
+import { type Assessment, assess } from './assess.ts';
+import { type ResolvedSource, resolveSource } from './source.ts';
+import type { Reads } from './survey.ts';
+import { checkTenancy } from './tenancy.ts';
+
+interface Look {
+  readonly deployment: string;
+  readonly source: Source;
+  readonly task?: Task;
+  readonly reads?: Reads;
+  /** Read every resource, whatever the rule's `refresh` says. */
+  readonly readsAll?: boolean;
+}
+
+/** Plans as a run would, but through a client that cannot write, with no lock, and storing nothing. */
+export async function lookAhead(
+  services: Services & WorkspaceAccess,
+  { deployment, source, task = { type: 'deploy' }, reads = new Map(), readsAll }: Look,
+): Promise<Assessment & ResolvedSource> {
+  const api = readOnlyApi(await services.workspace(deploymentName(deployment).workspace), services);
+  const resolved = await resolveSource(services, deployment, source, api);
+  const own = (await readValue(services.store, STATE, keys.state(deployment))) ?? EMPTY_STATE;
+  const tenant = { host: api.transport.host, deployment, source, paths: resolved.bundle.paths };
+  const { state, guards } = await checkTenancy(services, tenant, own);
+  const rule = readsAll ? { ...resolved.rule, refresh: 'all' as const } : resolved.rule;
+  const assessment = await assess({ ...resolved, rule, api, random: services.random, deployment, task, state, reads });
+  return { ...resolved, ...assessment, guards: [...guards, ...assessment.guards] };
+}

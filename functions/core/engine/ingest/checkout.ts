@@ -1,0 +1,113 @@
+import { captureSnapshot } from '../../bundle/capture.ts';
+import { bundleFolders } from '../../bundle/discover.ts';
+import { identifyBundle } from '../../bundle/identify.ts';
+import { type Snapshot, snapshotHash } from '../../bundle/snapshot.ts';
+import type { SourceTree } from '../../bundle/types.ts';
+import { memoised } from '../../concurrency.ts';
+import { type Diagnostic, errorsIn } from '../../diagnostic.ts';
+import { Refusal } from '../../errors.ts';
+import type { GitEntry } from '../../forge.ts';
+import type { Store } from '../../ports.ts';
+import { coversFolder, rulesFor, splitRepo } from '../../settings/rules.ts';
+import { parameterNameIn, type Rule } from '../../settings/schema.ts';
+import { deploymentId } from '../deployment-id.ts';
+import { keys } from '../keys.ts';
+import type { Origin } from '../origin.ts';
+import { fingerprintOf, type Source } from '../records/desired.ts';
+import { putValue, readValue } from '../records/record.ts';
+import { SNAPSHOT } from '../records/snapshot.ts';
+import type { Blobs } from './blobs.ts';
+import { gitTree } from './git-tree.ts';
+
+export const BUNDLES_AT_ONCE = 8;
+
+/** What one rule makes of one bundle. */
+export interface Candidate {
+  readonly deployment: string;
+  readonly rule: Rule;
+  readonly source: Source;
+  readonly snapshot: Snapshot;
+}
+
+export interface FoundBundle {
+  readonly folder: string;
+  /** That of its snapshot, if it could be read. */
+  readonly hash?: string;
+  readonly candidates: readonly Candidate[];
+  readonly errors: readonly Diagnostic[];
+}
+
+/** Who a repository is, by the forge's word. */
+export interface Identity {
+  readonly owner: string;
+  readonly originUrl: string;
+}
+
+export async function identify({ repo, settings, git }: Origin): Promise<Identity> {
+  const { id, cloneUrl } = await git.describe();
+  if (settings.id === undefined || settings.id === id)
+    return { owner: `${splitRepo(repo).forge}:${id}`, originUrl: cloneUrl };
+  throw new Refusal(
+    `${repo} has the id ${id} on its forge, but the settings expect ${settings.id}`,
+    'If it is the right repository, correct its "id" in brickwright.yml.',
+  );
+}
+
+interface Revision extends Identity {
+  readonly ref: string;
+  readonly commit: string;
+  readonly entries: readonly GitEntry[];
+}
+
+/** The bundles in one tree, as the rules for one ref see them. */
+export class Checkout {
+  readonly folders: readonly string[];
+  readonly bundle = memoised((folder) => this.#read(folder));
+  readonly #tree: SourceTree;
+
+  constructor(
+    private readonly store: Store,
+    private readonly origin: Origin,
+    private readonly revision: Revision,
+    private readonly blobs: Blobs,
+  ) {
+    const paths = revision.entries.filter(({ type }) => type !== 'submodule').map(({ path }) => path);
+    this.folders = bundleFolders(paths).filter((folder) => coversFolder(origin.settings, folder));
+    this.#tree = gitTree(revision.entries, (id) => blobs.read(id));
+  }
+
+  /** A snapshot is stored only after all its blobs, so those of an `earlier` one need no look. */
+  async keep({ source, snapshot }: Candidate, earlier?: string): Promise<void> {
+    const key = keys.snapshot(source.snapshot);
+    if (source.snapshot === earlier || (await this.store.has(key))) return;
+    const before = earlier === undefined ? undefined : await readValue(this.store, SNAPSHOT, keys.snapshot(earlier));
+    const stored = new Set(before?.files.map(({ blob }) => blob));
+    await this.blobs.ensureStored(snapshot.files.map(({ blob }) => blob).filter((id) => !stored.has(id)));
+    await putValue(this.store, SNAPSHOT, key, snapshot);
+  }
+
+  async #read(folder: string): Promise<FoundBundle> {
+    const { value: snapshot, diagnostics } = await captureSnapshot(this.#tree, folder);
+    if (!snapshot) return { folder, candidates: [], errors: errorsIn(diagnostics) };
+    const { owner, originUrl, ref, commit } = this.revision;
+    const hash = snapshotHash(snapshot);
+    const errors: Diagnostic[] = [];
+    const candidates = rulesFor(this.origin.settings, ref).flatMap((rule): Candidate[] => {
+      const variables = Object.entries(rule.variables).filter(([, value]) => parameterNameIn(value) === undefined);
+      const selection = { target: rule.target, variables: Object.fromEntries(variables), ignoreUndeclared: true };
+      const named = identifyBundle(snapshot, selection);
+      errors.push(...errorsIn(named.diagnostics));
+      if (!named.value) return [];
+      const deployment = deploymentId({
+        workspace: rule.workspace,
+        bundle: named.value.name,
+        target: named.value.target,
+      });
+      const place = { repo: this.origin.repo, owner, ref, folder, commit, originUrl };
+      return [
+        { deployment, rule, snapshot, source: { ...place, snapshot: hash, fingerprint: fingerprintOf(hash, rule) } },
+      ];
+    });
+    return { folder, hash, candidates, errors };
+  }
+}

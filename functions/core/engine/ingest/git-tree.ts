@@ -1,0 +1,35 @@
+import type { SourceTree, TreeEntry } from '../../bundle/types.ts';
+import type { GitEntry } from '../../forge.ts';
+
+/** A tree is not checked by every forge, and git itself refuses to check such paths out. */
+const isPlain = (path: string): boolean =>
+  path.split('/').every((part) => part !== '' && part !== '.' && part !== '..');
+
+export function gitTree(entries: readonly GitEntry[], readBlob: (id: string) => Promise<Uint8Array>): SourceTree {
+  const files = new Map(entries.filter(({ path }) => isPlain(path)).map((entry) => [entry.path, entry]));
+  const folders = new Map<string, TreeEntry[]>([['', []]]);
+  const add = (path: string, type: TreeEntry['type']): void => {
+    const slash = path.lastIndexOf('/');
+    const folder = path.slice(0, Math.max(slash, 0));
+    if (!folders.has(folder)) {
+      folders.set(folder, []);
+      add(folder, 'folder');
+    }
+    folders.get(folder)?.push({ name: path.slice(slash + 1), type });
+  };
+  for (const { path, type } of files.values()) add(path, type);
+
+  const entryAt = (path: string): GitEntry => {
+    const entry = files.get(path);
+    if (!entry) throw new Error(`the commit has no file ${path}`);
+    return entry;
+  };
+  return {
+    list: async (folder) => folders.get(folder),
+    read: async (path) => readBlob(entryAt(path).id),
+    async stat(path) {
+      const { id: blob, size, executable } = entryAt(path);
+      return { blob, size, ...(executable && { executable }) };
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import { sha256 } from '../../bytes.ts';
+import { stringifyJson } from '../../json.ts';
+import type { Services, WorkspaceAccess } from '../../ports.ts';
+import { resourceChanges } from '../../render/changes.ts';
+import { withCheckpoint } from '../assess/checkpoint.ts';
+import { lookAhead } from '../assess/look.ts';
+import { keys } from '../keys.ts';
+import { queueReports } from '../messages.ts';
+import { DEPLOYMENT, type PastRun } from '../records/deployment.ts';
+import { DESIRED } from '../records/desired.ts';
+import { DRIFT, steadyRun } from '../records/drift.ts';
+import { readValue, updateRecord } from '../records/record.ts';
+
+export async function checkDrift(
+  services: Services & WorkspaceAccess,
+  { deployment, attempt }: { readonly deployment: string; readonly attempt: number },
+): Promise<void> {
+  const { store, clock } = services;
+  const desired = await readValue(store, DESIRED, keys.desired(deployment));
+  const steady = async (): Promise<PastRun | undefined> =>
+    desired && steadyRun(desired, await readValue(store, DEPLOYMENT, keys.deployment(deployment)));
+  const run = await steady();
+  if (!desired || !run) return;
+  // Later commits that left the bundle alone were not deployed, and `${bundle.git.commit}` still names this one.
+  const source = { ...desired.source, commit: run.commit };
+  const { view: plan } = await withCheckpoint(store, `drift/${deployment}/${run.id}`, attempt > 0, (reads) =>
+    lookAhead(services, { deployment, source, reads, readsAll: true }),
+  );
+  // What a run did in the meantime is no drift.
+  if ((await steady())?.id !== run.id) return;
+
+  const changes = resourceChanges(plan).map(({ key, action, fields }) => [key, action, fields]);
+  const digest = changes.length > 0 ? sha256(stringifyJson(changes)) : undefined;
+  await updateRecord(services, DRIFT, keys.drift(deployment), (last) => {
+    const known = last?.run === run.number && last.found?.digest === digest ? last.found : undefined;
+    const found = digest === undefined ? undefined : { digest, since: known?.since ?? clock.now(), plan };
+    return { checkedAt: clock.now(), run: run.number, found };
+  });
+  if (digest) await queueReports(services, { type: 'drift', deployment });
+}
+
+export async function noteDriftProblem(services: Services, deployment: string, problem: string): Promise<void> {
+  services.log.warn('could not check for drift', { deployment, problem });
+  await updateRecord(services, DRIFT, keys.drift(deployment), (last) => ({
+    run: 0,
+    ...last,
+    checkedAt: services.clock.now(),
+    problem,
+  }));
+}

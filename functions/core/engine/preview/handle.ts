@@ -1,0 +1,74 @@
+import { explain, InvalidInput } from '../../errors.ts';
+import type { Services, WorkspaceAccess } from '../../ports.ts';
+import { withCheckpoint } from '../assess/checkpoint.ts';
+import { declarationsOf } from '../assess/declared.ts';
+import { lookAhead } from '../assess/look.ts';
+import { resolveSource } from '../assess/source.ts';
+import { keys } from '../keys.ts';
+import { PreviewMessage } from '../message-formats.ts';
+import { queuePreviews, receive } from '../messages.ts';
+import type { Source } from '../records/desired.ts';
+import { PREVIEW, type PreviewPlan } from '../records/preview.ts';
+import { readValue } from '../records/record.ts';
+import { delayAfter, isLasting, MOST_SETBACKS } from '../setbacks.ts';
+import { checkDrift, noteDriftProblem } from './drift.ts';
+import { failedPreview, settlePreview } from './settle.ts';
+
+type Planner = Services & WorkspaceAccess;
+type OfPull = Extract<PreviewMessage, { type: 'preview' }>;
+
+/** Plans one bundle of a pull request, or checks one deployment for drift. Neither can write to a workspace. */
+export async function handlePreview(services: Planner, body: string): Promise<void> {
+  const message = await receive(services, 'preview', PreviewMessage, body);
+  if (!message) return;
+  try {
+    await (message.type === 'drift' ? checkDrift(services, message) : preview(services, message));
+  } catch (error) {
+    const attempt = message.attempt + 1;
+    if (!isLasting(error) && attempt < MOST_SETBACKS / 2) {
+      const dueAt = services.clock.now() + delayAfter(error, message.attempt, services.random);
+      return queuePreviews(services, [{ ...message, attempt }], dueAt);
+    }
+    if (message.type === 'drift') return noteDriftProblem(services, message.deployment, explain(error));
+    const diagnostics = error instanceof InvalidInput ? [...error.diagnostics] : undefined;
+    await settlePreview(services, message, failedPreview(explain(error), diagnostics));
+  }
+}
+
+async function preview(services: Planner, message: OfPull): Promise<void> {
+  const { store } = services;
+  const current = await readValue(store, PREVIEW, keys.preview(message));
+  const { deployment, source } = current?.subjects[message.index] ?? {};
+  if (current?.round !== message.round || !deployment || !source) return;
+  if (await store.has(keys.previewPlan(message, message.round, message.index))) return settlePreview(services, message);
+  const result = current.fromFork
+    ? validate(services, deployment, source)
+    : plan(services, message, deployment, source);
+  await settlePreview(services, message, await result);
+}
+
+async function validate(services: Planner, deployment: string, source: Source): Promise<Omit<PreviewPlan, 'at'>> {
+  const { bundle, warnings } = await resolveSource(services, deployment, source, undefined);
+  declarationsOf(bundle);
+  return { status: 'validated', diagnostics: [...warnings], guards: [] };
+}
+
+async function plan(
+  services: Planner,
+  message: OfPull,
+  deployment: string,
+  source: Source,
+): Promise<Omit<PreviewPlan, 'at'>> {
+  const owner = `previews/${message.round}-${message.index}`;
+  const { view, guards, obstacle, rule } = await withCheckpoint(services.store, owner, message.attempt > 0, (reads) =>
+    lookAhead(services, { deployment, source, reads }),
+  );
+  const planned = { status: 'planned' as const, diagnostics: [], plan: view };
+  if (rule.mode === 'plan-only')
+    return { ...planned, guards: [], notice: 'The rule is plan-only, so a merge deploys nothing.' };
+  if (obstacle) return { ...planned, guards: [], notice: `A merge would not deploy: ${obstacle.reason}` };
+  // The table of changes shows the other guards.
+  const unseen = guards.filter(({ key }) => !key.startsWith('resources.') && key !== 'files');
+  const notice = unseen.length > 0 ? `A merge would be held: ${unseen.map(({ why }) => why).join('; ')}.` : undefined;
+  return { ...planned, guards: [...guards], notice };
+}

@@ -1,0 +1,24 @@
+import type { Diagnostic } from '../../diagnostic.ts';
+import type { Services } from '../../ports.ts';
+import { keys, type PullPointer } from '../keys.ts';
+import { queueReports } from '../messages.ts';
+import { PREVIEW_PLAN, type PreviewPlan } from '../records/preview.ts';
+import { updateRecord } from '../records/record.ts';
+
+export const failedPreview = (summary: string, diagnostics?: Diagnostic[]): Omit<PreviewPlan, 'at'> => ({
+  status: 'failed',
+  diagnostics: diagnostics ?? [{ severity: 'error', summary }],
+  guards: [],
+});
+
+/** The first result stands, so what a reviewer approves is what the comment showed. */
+export async function settlePreview(
+  services: Services,
+  { repo, number, round, index }: PullPointer & { readonly round: string; readonly index: number },
+  result?: Omit<PreviewPlan, 'at'>,
+): Promise<void> {
+  await updateRecord(services, PREVIEW_PLAN, keys.previewPlan({ repo, number }, round, index), (first) =>
+    first || !result ? undefined : { ...result, at: services.clock.now() },
+  );
+  await queueReports(services, { type: 'preview', repo, number });
+}

@@ -1,0 +1,79 @@
+import { mapLimited } from '../../concurrency.ts';
+import type { PullRequest } from '../../forge.ts';
+import { jsonEquals } from '../../json.ts';
+import { Blobs } from '../ingest/blobs.ts';
+import { BUNDLES_AT_ONCE, type Candidate, Checkout, type FoundBundle, identify } from '../ingest/checkout.ts';
+import { rivalry } from '../ingest/ownership.ts';
+import { keys } from '../keys.ts';
+import type { ForgeServices, Origin } from '../origin.ts';
+import { DESIRED } from '../records/desired.ts';
+import type { Preview, Subject } from '../records/preview.ts';
+import { readValue } from '../records/record.ts';
+import { mergeTrees } from './merge.ts';
+
+/** The bundles that merging a pull request into `base` would change, with their snapshots stored. */
+export async function affectedBy(
+  services: ForgeServices,
+  origin: Origin,
+  pull: PullRequest,
+  base: string,
+): Promise<Pick<Preview, 'subjects' | 'problem'>> {
+  const { store, settings } = services;
+  const { git } = origin;
+  const [identity, ancestor, baseTree, headTree] = await Promise.all([
+    identify(origin),
+    git.mergeBase(pull, base),
+    git.tree(base),
+    git.tree(pull.head),
+  ]);
+  const blobs = new Blobs(store, git, pull.head);
+  const trees = { ancestor: ancestor === base ? baseTree : await git.tree(ancestor), base: baseTree, head: headTree };
+  const { entries, conflicts } = await mergeTrees(trees, blobs);
+  const ref = pull.baseRef;
+  const before = new Checkout(store, origin, { ...identity, ref, commit: base, entries: baseTree }, blobs);
+  const after = new Checkout(store, origin, { ...identity, ref, commit: pull.head, entries }, blobs);
+
+  const bundles = await mapLimited(after.folders, BUNDLES_AT_ONCE, after.bundle);
+  const earlier = new Map(
+    (await mapLimited(before.folders, BUNDLES_AT_ONCE, before.bundle)).map((each) => [each.folder, each]),
+  );
+  const affected = bundles.filter((bundle) => !isUnchanged(earlier.get(bundle.folder), bundle));
+  const conflict = conflicts.find((path) => affected.some((bundle) => reads(bundle, path)));
+  if (conflict)
+    return { subjects: [], problem: `${conflict} conflicts with the base branch. Merge that into this one.` };
+
+  const others = bundles.flatMap(({ candidates }) => candidates);
+  const subjectOf = async (candidate: Candidate): Promise<Subject> => {
+    const { deployment, source } = candidate;
+    const incumbent = (await readValue(store, DESIRED, keys.desired(deployment)))?.source;
+    // A plan would show the state of a deployment that is someone else's.
+    const rival = await rivalry({ settings, origin, checkout: after, candidate, incumbent, others });
+    if (rival) return { folder: source.folder, deployment, diagnostics: [{ severity: 'error', summary: rival }] };
+    await after.keep(candidate, incumbent?.snapshot);
+    return { folder: source.folder, deployment, source, diagnostics: [] };
+  };
+  const planned = await mapLimited(
+    affected.flatMap(({ candidates }) => candidates),
+    BUNDLES_AT_ONCE,
+    subjectOf,
+  );
+  const broken = affected
+    .filter(({ errors }) => errors.length > 0)
+    .map(({ folder, errors }) => ({ folder, diagnostics: [...errors] }));
+  const removed = [...earlier.values()]
+    .filter(({ folder }) => !after.folders.includes(folder))
+    .flatMap(({ folder, candidates }) =>
+      candidates.map(({ deployment }) => ({ folder, deployment, removed: true, diagnostics: [] })),
+    )
+    .filter(({ deployment }) => !others.some((other) => other.deployment === deployment));
+  return { subjects: [...broken, ...planned, ...removed] };
+}
+
+/** One that was broken before, in the same way, is not this pull request's doing. */
+const isUnchanged = (before: FoundBundle | undefined, after: FoundBundle): boolean =>
+  before !== undefined && before.hash === after.hash && jsonEquals([...before.errors], [...after.errors]);
+
+const reads = ({ folder, candidates }: FoundBundle, path: string): boolean =>
+  folder === '' ||
+  path.startsWith(`${folder}/`) ||
+  candidates.some(({ snapshot }) => snapshot.files.some((file) => file.path === path));

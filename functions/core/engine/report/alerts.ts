@@ -1,0 +1,22 @@
+import * as z from 'zod';
+import { sha256 } from '../../bytes.ts';
+import type { Alerting, Services } from '../../ports.ts';
+import type { Alert } from '../../render/alert.ts';
+import { keys } from '../keys.ts';
+import { format, putValue } from '../records/record.ts';
+
+export const ALERTED = format('alerted', 1, z.object({ at: z.number() }));
+
+/** Marked after it is sent: a crash in between repeats an alert, which is better than losing one. */
+export async function alertOnce(
+  services: Services & Alerting,
+  subject: string,
+  make: () => Promise<Alert | undefined>,
+): Promise<void> {
+  const key = keys.alerted(sha256(subject));
+  if (await services.store.has(key)) return;
+  const alert = await make();
+  if (!alert) return;
+  await services.alert(alert);
+  await putValue(services.store, ALERTED, key, { at: services.clock.now() });
+}

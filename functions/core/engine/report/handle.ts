@@ -1,0 +1,121 @@
+import { explain, RateLimited, Refusal } from '../../errors.ts';
+import { canonicalJson } from '../../json.ts';
+import type { Alerting, PageAddress } from '../../ports.ts';
+import { driftAsAlert, runAsAlert } from '../../render/alert.ts';
+import { previewAsMarkdown, previewStatus, runStatus } from '../../render/comment.ts';
+import { printable } from '../../render/words.ts';
+import { keys, type PullPointer, type RunPointer } from '../keys.ts';
+import { ReportMessage } from '../message-formats.ts';
+import { encode, queueReports, receiveAll } from '../messages.ts';
+import { type ForgeServices, openOrigin, PREVIEW_CONTEXT, statusContext } from '../origin.ts';
+import { linker } from '../page/links.ts';
+import { putOff } from '../put-off.ts';
+import { ENDED_RUN } from '../records/deployment.ts';
+import { DRIFT } from '../records/drift.ts';
+import { NOTICE } from '../records/notice.ts';
+import { MERGES, PREVIEW } from '../records/preview.ts';
+import { readValue } from '../records/record.ts';
+import { setAside } from '../records/rejected.ts';
+import { viewPreview } from '../views/preview.ts';
+import { viewRun } from '../views/run.ts';
+import { standingOf } from '../views/standing.ts';
+import { alertOnce } from './alerts.ts';
+
+type Reporter = ForgeServices & Alerting & PageAddress;
+
+/** Each report is rendered from the store as it is now, so repeating or reordering them changes nothing. */
+export async function handleReports(services: Reporter, bodies: readonly string[]): Promise<void> {
+  const reports = await receiveAll(services, 'report', ReportMessage, bodies);
+  const failures: unknown[] = [];
+  for (const report of new Map(reports.map((each) => [canonicalJson(each), each])).values()) {
+    try {
+      await send(services, report);
+    } catch (error) {
+      if (error instanceof RateLimited) await putOff(services, { report }, error);
+      else if (error instanceof Refusal)
+        await setAside(services, { queue: 'report', body: encode(report), reason: explain(error) });
+      // A forge that is away must not keep an alert further down from going out.
+      else failures.push(error);
+    }
+  }
+  if (failures.length > 0) throw failures[0];
+}
+
+function send(services: Reporter, report: ReportMessage): Promise<void> {
+  switch (report.type) {
+    case 'commit':
+      return reportCommits(services, report.deployment, [report.commit]);
+    case 'ended':
+      return reportEnding(services, { deployment: report.deployment, run: report.run });
+    case 'preview':
+      return reportPreview(services, { repo: report.repo, number: report.number });
+    case 'drift':
+      return reportDrift(services, report.deployment);
+    case 'notice':
+      return reportNotice(services, report.id);
+  }
+}
+
+async function reportCommits(services: Reporter, deployment: string, commits: readonly string[]): Promise<void> {
+  const linkTo = await linker(services);
+  const merges = (await readValue(services.store, MERGES, keys.merges(deployment))) ?? [];
+  const pulls = merges.filter(({ commit }) => commits.includes(commit));
+  await queueReports(services, ...pulls.map(({ repo, number }) => ({ type: 'preview' as const, repo, number })));
+  for (const commit of commits.toReversed()) {
+    const standing = await standingOf(services.store, deployment, commit);
+    if (!standing) continue;
+    const { git } = await openOrigin(services, standing.repo);
+    const url = standing.run && linkTo({ deployment, run: standing.run });
+    await git.setStatus(commit, { context: statusContext(deployment), ...runStatus(standing), url });
+  }
+}
+
+async function reportEnding(services: Reporter, pointer: RunPointer): Promise<void> {
+  const { store } = services;
+  const run = await readValue(store, ENDED_RUN, keys.endedRun(pointer));
+  if (!run) return;
+  if (run.ending.status === 'failed' || run.ending.status === 'held') {
+    await alertOnce(services, keys.endedRun(pointer), async () => {
+      const view = await viewRun(store, pointer.deployment, pointer.run);
+      return view && runAsAlert(view, (await linker(services))(pointer));
+    });
+  }
+  if (run.task.type === 'deploy') await reportCommits(services, pointer.deployment, run.commits);
+}
+
+async function reportPreview(services: Reporter, pull: PullPointer): Promise<void> {
+  const preview = await readValue(services.store, PREVIEW, keys.preview(pull));
+  if (!preview) return;
+  const view = await viewPreview(services.store, pull, preview, await linker(services));
+  const { git, forge } = await openOrigin(services, pull.repo);
+  const status = { context: PREVIEW_CONTEXT, ...previewStatus(view), url: view.url };
+  try {
+    if (preview.hasComment)
+      await git.ensureComment(pull.number, 'preview', previewAsMarkdown(view, forge.commentLimit));
+  } catch (error) {
+    // A plan that nobody can see must not pass a required check.
+    const description = `the preview could not be posted: ${explain(error)}`;
+    if (!(error instanceof RateLimited))
+      await git.setStatus(preview.head, { ...status, state: 'failure', description });
+    throw error;
+  }
+  if (preview.mergedAs === undefined) await git.setStatus(preview.head, status);
+}
+
+async function reportDrift(services: Reporter, deployment: string): Promise<void> {
+  const found = (await readValue(services.store, DRIFT, keys.drift(deployment)))?.found;
+  if (!found) return;
+  await alertOnce(services, `${deployment} ${found.digest} ${found.since}`, async () =>
+    driftAsAlert(deployment, found.plan),
+  );
+}
+
+async function reportNotice(services: Reporter, id: string): Promise<void> {
+  const notice = await readValue(services.store, NOTICE, keys.notice(id));
+  if (!notice) return;
+  if (notice.type === 'alert') return alertOnce(services, id, async () => notice);
+  const { git } = await openOrigin(services, notice.repo);
+  if (notice.type === 'reply') return git.ensureComment(notice.number, `reply-${notice.to}`, notice.markdown);
+  const { context, state, description } = notice;
+  await git.setStatus(notice.commit, { context, state, description: printable(description) });
+}

@@ -1,0 +1,61 @@
+import { explain, RateLimited, Refusal } from '../../errors.ts';
+import { syncRef } from '../ingest/sync.ts';
+import { syncUnseen } from '../ingest/unseen.ts';
+import { type ForgeWork, type OperatorRequest, Request } from '../message-formats.ts';
+import { queueReports, receive, wakePlanner } from '../messages.ts';
+import { type ForgeServices, openOrigin, PREVIEW_CONTEXT, statusContext } from '../origin.ts';
+import { checkMergeGroup, preparePreview } from '../preview/prepare.ts';
+import { putOff } from '../put-off.ts';
+import { sendNotice } from '../records/notice.ts';
+import { setAside } from '../records/rejected.ts';
+import { answerComment } from './comments.ts';
+import { obey } from './orders.ts';
+import { rollBack } from './rollback.ts';
+
+/** A request that cannot be met is set aside with the reason. One that met a passing fault is delivered again. */
+export async function handleRequest(services: ForgeServices, body: string, messageId: string): Promise<void> {
+  const request = await receive(services, 'requests', Request, body);
+  if (!request) return;
+  if (request.type === 'wake') return wakePlanner(services, { deployment: request.deployment });
+  if (request.type === 'report') return queueReports(services, request.report);
+  try {
+    await ('repo' in request ? doForgeWork(services, request) : doAsAsked(services, request, messageId));
+  } catch (error) {
+    if (error instanceof RateLimited && 'repo' in request) return putOff(services, { request }, error);
+    if (!(error instanceof Refusal)) throw error;
+    const reason = explain(error);
+    const subject = 'repo' in request ? {} : { deployment: request.deployment, requestId: request.id };
+    await setAside(services, { queue: 'requests', body, reason, ...subject });
+    if ('repo' in request) await failStatus(services, request, reason);
+  }
+}
+
+function doAsAsked(services: ForgeServices, request: OperatorRequest, messageId: string): Promise<void> {
+  const signed = { ...request, id: request.id ?? messageId, by: request.by ?? 'a queue message' };
+  services.log.info('took a request', { type: signed.type, deployment: signed.deployment, by: signed.by });
+  return signed.type === 'rollback' ? rollBack(services, signed) : obey(services, signed);
+}
+
+async function doForgeWork(services: ForgeServices, work: ForgeWork): Promise<void> {
+  const origin = await openOrigin(services, work.repo);
+  switch (work.type) {
+    case 'sync':
+      return work.ref === undefined
+        ? syncUnseen(services, origin)
+        : syncRef(services, origin, { ...work, ref: work.ref });
+    case 'pull-request':
+      return preparePreview(services, origin, work.number);
+    case 'merge-queue':
+      return checkMergeGroup(services, origin, work);
+    case 'comment':
+      return answerComment(services, origin, work);
+  }
+}
+
+/** Whoever pushed is looking at the commit, not at `brickwright status`. */
+async function failStatus(services: ForgeServices, work: ForgeWork, description: string): Promise<void> {
+  const commit = work.type === 'sync' ? work.pushed : work.type === 'merge-queue' ? work.commit : undefined;
+  const context = work.type === 'sync' ? statusContext() : PREVIEW_CONTEXT;
+  if (commit)
+    await sendNotice(services, { type: 'status', repo: work.repo, commit, context, state: 'failure', description });
+}

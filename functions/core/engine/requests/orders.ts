@@ -1,0 +1,103 @@
+import { Refusal } from '../../errors.ts';
+import type { Services } from '../../ports.ts';
+import { command } from '../../shell.ts';
+import { keys } from '../keys.ts';
+import type { OperatorRequest } from '../message-formats.ts';
+import { queueReports, wakePlanner } from '../messages.ts';
+import { APPROVAL } from '../records/approval.ts';
+import { DEPLOYMENT, type Deployment, ENDED_RUN } from '../records/deployment.ts';
+import { DESIRED, type Desired, type Task, withOrder } from '../records/desired.ts';
+import { readValue, updateRecord } from '../records/record.ts';
+
+const REQUESTS_REMEMBERED = 100;
+
+/** A request, with who made it and the id that keeps it from acting twice. */
+export type Signed<T extends OperatorRequest = OperatorRequest> = T & { readonly id: string; readonly by: string };
+
+export interface Situation {
+  readonly desired: Desired;
+  readonly record: Deployment | undefined;
+}
+
+export const ordering = ({ desired, record }: Situation, task: Task, by: string, autoApprove?: boolean): Desired =>
+  withOrder(desired, record?.generation ?? 0, { task, by, autoApprove });
+
+/** Changes what a deployment desires, once for each request, and wakes its planner. */
+export async function amend(
+  services: Services,
+  { deployment, id }: Signed,
+  change: (situation: Situation) => Desired | Promise<Desired>,
+): Promise<void> {
+  const amended = await updateRecord(services, DESIRED, keys.desired(deployment), async (desired) => {
+    if (!desired) throw new Refusal(`there is no deployment ${deployment}`, `"${command('status')}" lists them.`);
+    if (desired.handled.includes(id)) return undefined;
+    const record = await readValue(services.store, DEPLOYMENT, keys.deployment(deployment));
+    return { ...(await change({ desired, record })), handled: [...desired.handled, id].slice(-REQUESTS_REMEMBERED) };
+  });
+  await wakePlanner(services, { deployment });
+  const commit = amended?.orders.at(-1)?.commit;
+  if (commit !== undefined) await queueReports(services, { type: 'commit', deployment, commit });
+}
+
+/** Every request but a rollback, which needs a forge. */
+export const obey = (
+  services: Services,
+  request: Signed<Exclude<OperatorRequest, { type: 'rollback' }>>,
+): Promise<void> =>
+  amend(services, request, (situation) => {
+    const { desired, record } = situation;
+    const { by, deployment } = request;
+    switch (request.type) {
+      case 'rerun':
+        return ordering(situation, { type: 'deploy', only: request.only }, by);
+      case 'approve':
+        return approve(services, request, situation);
+      case 'cancel': {
+        const { active } = record ?? {};
+        if (active && (request.run ?? active.number) === active.number)
+          return { ...desired, cancel: { run: active.id, by } };
+        throw new Refusal(
+          `${request.run ? `run ${request.run}` : 'no run'} of ${deployment} is ${request.run ? 'not ' : ''}active`,
+        );
+      }
+      case 'pause':
+        return { ...desired, pausedBy: by };
+      case 'resume':
+        return { ...desired, pausedBy: undefined };
+      case 'unlock': {
+        if (!record?.blockedBy) throw new Refusal(`no one else's lock has been met by ${deployment}`);
+        const next = record.active ? desired : ordering(situation, { type: 'deploy' }, by);
+        return { ...next, breakLock: record.blockedBy.id };
+      }
+      case 'bind':
+        return ordering(situation, { type: 'bind', key: request.key, id: request.remoteId }, by, request.autoApprove);
+      case 'unbind':
+        return ordering(situation, { type: 'unbind', key: request.key }, by);
+      case 'destroy':
+        return ordering(situation, { type: 'destroy' }, by, request.autoApprove);
+    }
+  });
+
+/** Approves exactly what a held run showed, and starts a run that plans again. */
+async function approve(
+  services: Services,
+  { deployment, run: number, by }: Signed<Extract<OperatorRequest, { type: 'approve' }>>,
+  situation: Situation,
+): Promise<Desired> {
+  const latest = situation.record?.history[0];
+  const look = `See where it stands with "${command('show', deployment)}".`;
+  if (latest?.number !== number) throw new Refusal(`run ${number} is not the last run of ${deployment} to end`, look);
+  const run = await readValue(services.store, ENDED_RUN, keys.endedRun({ deployment, run: latest.id }));
+  const guards = run?.ending.guards;
+  if (!run || !guards) throw new Refusal(`run ${number} of ${deployment} does not wait for an approval`, look);
+  const { fingerprint } = run.source;
+  if (fingerprint !== situation.desired.source.fingerprint) {
+    throw new Refusal(`the bundle has changed since run ${number} of ${deployment} was held`, look);
+  }
+  await updateRecord(services, APPROVAL, keys.approval(deployment, fingerprint), () => ({
+    by,
+    guards,
+    afterRun: number,
+  }));
+  return ordering(situation, run.task, by);
+}
