@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, type Dirent } from 'node:fs';
 import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isWithin, parentOf, relativeTo } from '../../functions/core/bundle/paths/tree-path.ts';
 import type { SourceTree, TreeEntry } from '../../functions/core/bundle/types.ts';
 import { gitBlobId } from '../../functions/core/bytes.ts';
 import { messageOf, Refusal } from '../../functions/core/errors.ts';
@@ -13,8 +14,8 @@ export interface FolderTree extends SourceTree {
   readBlob(id: string): Promise<Uint8Array>;
 }
 
-/** A folder on disk, read as if it were a commit. */
-export function folderTree(root: string, outsideGit?: boolean): FolderTree {
+/** A folder on disk, read as if it were a commit. Outside git, `root` is the disk's and `looseBundle` the way from it. */
+export function folderTree(root: string, looseBundle?: string): FolderTree {
   const described = new Map<string, ReturnType<SourceTree['stat']>>();
   const pathsByBlob = new Map<string, string>();
 
@@ -40,16 +41,24 @@ export function folderTree(root: string, outsideGit?: boolean): FolderTree {
       );
     };
 
+  async function list(folder: string): Promise<TreeEntry[] | undefined> {
+    try {
+      return (await readdir(join(root, folder), { withFileTypes: true })).flatMap(treeEntry);
+    } catch (error) {
+      if (error instanceof Error && 'code' in error && (error.code === 'ENOENT' || error.code === 'ENOTDIR'))
+        return undefined;
+      // A folder such as /home may let us through without letting us look.
+      const [name] =
+        looseBundle && isWithin(folder, parentOf(looseBundle)) ? relativeTo(folder, looseBundle).split('/') : [];
+      return name ? [{ name, type: 'folder' }] : unreadable(folder)(error);
+    }
+  }
+
   return {
     root,
-    outsideGit,
+    outsideGit: looseBundle !== undefined || undefined,
     read: (path) => read(path).catch(unreadable(path)),
-    list: (folder) =>
-      readdir(join(root, folder), { withFileTypes: true }).then(
-        (entries) => entries.flatMap(treeEntry),
-        (error: NodeJS.ErrnoException) =>
-          error.code === 'ENOENT' || error.code === 'ENOTDIR' ? undefined : unreadable(folder)(error),
-      ),
+    list,
     stat(path) {
       const description = described.get(path) ?? describe(path).catch(unreadable(path));
       described.set(path, description);

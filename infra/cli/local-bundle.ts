@@ -1,11 +1,11 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, parse, relative, resolve, sep } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, parse, relative, sep } from 'node:path';
 import { captureSnapshot } from '../../functions/core/bundle/capture.ts';
-import { ROOT_FILES } from '../../functions/core/bundle/discover.ts';
 import type { Snapshot } from '../../functions/core/bundle/snapshot.ts';
 import type { GitDetails, Selection, SourceTree } from '../../functions/core/bundle/types.ts';
 import type { Diagnostic } from '../../functions/core/diagnostic.ts';
 import { InvalidInput } from '../../functions/core/errors.ts';
+import { findBundleRoot, invalid, upwards } from './bundle-root.ts';
 import { folderTree } from './folder-tree.ts';
 import { gitDetailsOf } from './local-git.ts';
 
@@ -32,9 +32,6 @@ const NO_GIT: Diagnostic = {
   hint: 'Install git, or put it on the PATH.',
 };
 
-const invalid = (summary: string, hint: string): InvalidInput =>
-  new InvalidInput([{ severity: 'error', summary, hint }]);
-
 /** The bundle that the working folder belongs to, as it is on disk. */
 export async function loadLocalBundle(flags: BundleFlags, cwd: string, env: Environment): Promise<LocalBundle> {
   const bundleRoot = findBundleRoot(cwd, env);
@@ -47,38 +44,15 @@ export async function loadLocalBundle(flags: BundleFlags, cwd: string, env: Envi
   };
   const repository = upwards(bundleRoot).find((folder) => existsSync(join(folder, '.git')));
   const top = repository ?? parse(bundleRoot).root;
-  const tree = folderTree(top, repository === undefined || undefined);
+  const folder = relative(top, bundleRoot).split(sep).join('/');
+  const tree = folderTree(top, repository ? undefined : folder);
   const [{ value: snapshot, diagnostics }, git] = await Promise.all([
-    captureSnapshot(tree, relative(top, bundleRoot).split(sep).join('/'), selection),
+    captureSnapshot(tree, folder, selection),
     repository ? gitDetailsOf(repository, env) : {},
   ]);
   if (!snapshot) throw new InvalidInput(diagnostics);
   return { tree, snapshot, selection, git: git ?? {}, warnings: git ? [] : [NO_GIT], readBlob: tree.readBlob };
 }
-
-export function findBundleRoot(cwd: string, env: Environment): string {
-  const holdsBundle = (folder: string): boolean => ROOT_FILES.some((name) => existsSync(join(folder, name)));
-  const variable = ['DATABRICKS_BUNDLE_ROOT', 'BUNDLE_ROOT'].find((name) => env[name]);
-  if (!variable) {
-    const found = upwards(resolve(cwd)).find(holdsBundle);
-    if (found) return realpathSync(found);
-    throw invalid(
-      'there is no databricks.yml in this folder or above it',
-      "Run the command in a bundle's folder, or set DATABRICKS_BUNDLE_ROOT.",
-    );
-  }
-  const named = resolve(cwd, env[variable] ?? '');
-  if (holdsBundle(named)) return realpathSync(named);
-  const problem = !existsSync(named)
-    ? 'does not exist'
-    : statSync(named).isDirectory()
-      ? 'holds no databricks.yml'
-      : 'is not a folder';
-  throw invalid(`${variable} is ${env[variable]}, which ${problem}`, "Set it to a bundle's folder, or unset it.");
-}
-
-const upwards = (folder: string): string[] =>
-  dirname(folder) === folder ? [folder] : [folder, ...upwards(dirname(folder))];
 
 /** One flag may hold several, as in `a=1,b=2`, and `"a=1,2"` in double quotes is one. */
 function parseVariables(flags: readonly string[]): Record<string, string> {

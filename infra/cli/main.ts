@@ -13,6 +13,7 @@ const inBundleFolder = (name: string): Command =>
 
 inBundleFolder('validate')
   .description('check the bundle and show its resolved config')
+  .option('--strict', 'fail on warnings too')
   .action(async (options) => (await import('./commands/validate.ts')).validate(options));
 
 program

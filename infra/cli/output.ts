@@ -1,6 +1,7 @@
 import { type Diagnostic, formatLocation } from '../../functions/core/diagnostic.ts';
 import { InvalidInput, messageOf, Refusal } from '../../functions/core/errors.ts';
 import { stringifyJson } from '../../functions/core/json.ts';
+import { sourceExcerpt } from './source-excerpt.ts';
 
 export const print = (text: string): void => void process.stdout.write(`${text}\n`);
 
@@ -12,6 +13,7 @@ export const tell = (text: string): void => void process.stderr.write(`${text}\n
 export function printDiagnostics(diagnostics: readonly Diagnostic[]): void {
   for (const { at, severity, summary, hint } of diagnostics) {
     tell(`${at ? `${formatLocation(at)}: ` : ''}${severity}: ${summary}`);
+    if (at && process.stderr.isTTY) for (const line of sourceExcerpt(at, process.cwd(), process.env)) tell(line);
     if (hint) tell(`  hint: ${hint}`);
   }
 }

@@ -1,7 +1,8 @@
+import { referencesIn } from '../reference-syntax.ts';
 import { Interpolator } from './config/interpolate.ts';
 import { mergeDocuments, typeDocuments } from './config/load.ts';
-import { scopeOf } from './config/scope.ts';
-import { checkName, selectConfig } from './config/select-config.ts';
+import { fullPath, scopeOf } from './config/scope.ts';
+import { NAMELESS, selectConfig } from './config/select-config.ts';
 import { chooseTarget, type Documents, declaredTargets, documentsOf } from './config/targets.ts';
 import { Report } from './report.ts';
 import { rootShape } from './schema/root-shape.ts';
@@ -9,7 +10,7 @@ import { ANYTHING } from './schema/shape.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Diagnosed, Selection } from './types.ts';
 import { rewrite, without } from './value/edit.ts';
-import { get, textOf, type Value } from './value/value.ts';
+import { get, placeAt, textOf, type Value } from './value/value.ts';
 
 const SHAPE = rootShape(ANYTHING, ANYTHING);
 
@@ -29,15 +30,26 @@ export function identifyBundle(snapshot: Snapshot, selection: Selection): Diagno
   const config = target === undefined ? undefined : selectConfig(merged, snapshot, { ...selection, target }, unheard);
   if (target === undefined || !config) return report.conclude();
 
-  checkName(config, report);
   const scope = scopeOf(config, SHAPE, report);
   const interpolator = new Interpolator(
     (reference, at) =>
       reference.path[0] === 'workspace' || reference.path[1] === 'git' ? undefined : scope(reference, at),
     report,
   );
-  const name = get(config, 'bundle.name');
-  return report.conclude({ name: textOf(name && interpolator.fill(name)), target });
+  const written = get(config, 'bundle.name');
+  const [name, at] = [textOf(written && interpolator.fill(written)), placeAt(config, 'bundle.name')];
+  const open = referencesIn(name)
+    .map(fullPath)
+    .find(([root]) => root === 'variables');
+  if (!name) report.error(at, ...NAMELESS);
+  if (open && !report.failed) {
+    report.error(
+      at,
+      `bundle.name needs the variable "${open[1]}", which has no value yet`,
+      'Give it one that needs no lookup, or use a fixed name.',
+    );
+  }
+  return report.conclude({ name, target });
 }
 
 function withoutResources([first, ...rest]: Documents): Documents {

@@ -1,3 +1,4 @@
+import type { Location } from '../diagnostic.ts';
 import type { FileIndex } from './paths/file-index.ts';
 import type { Report } from './report.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -26,6 +27,10 @@ export const checking =
     for (const check of checks) await check(config, context);
     return config;
   };
+
+/** For what the Databricks CLI lets pass in `validate`, and what cannot be deployed all the same. */
+export const reportBlocker = ({ options, report }: Context, at: Location, summary: string, hint: string): undefined =>
+  report.add({ severity: options.validating ? 'warning' : 'error', at, summary, hint });
 
 export async function runPasses(passes: readonly Pass[], start: Value, context: Context): Promise<Value> {
   let config = start;

@@ -1,4 +1,5 @@
 import type { Diagnostic, Location } from '../diagnostic.ts';
+import { didYouMean } from './suggest.ts';
 import type { Diagnosed } from './types.ts';
 
 const MOST_OF_EACH_SEVERITY = 200;
@@ -7,6 +8,7 @@ const MOST_OF_EACH_SEVERITY = 200;
 export class Report {
   private readonly found = new Map<string, Diagnostic>();
   private readonly counts = { error: 0, warning: 0 };
+  private suggestions = 0;
 
   error(at: Location | undefined, summary: string, hint: string): undefined {
     return this.add({ severity: 'error', summary, ...(at && { at }), hint });
@@ -20,6 +22,11 @@ export class Report {
     const key = JSON.stringify([diagnostic.at, diagnostic.summary]);
     if (this.found.has(key) || ++this.counts[diagnostic.severity] > MOST_OF_EACH_SEVERITY) return;
     this.found.set(key, diagnostic);
+  }
+
+  /** A hint. The search is slow, so it stops once there are more mistakes than will be shown. */
+  didYouMean(word: string, known: Iterable<string>, otherwise: string): string {
+    return ++this.suggestions > 2 * MOST_OF_EACH_SEVERITY ? otherwise : didYouMean(word, known, otherwise);
   }
 
   get failed(): boolean {

@@ -1,8 +1,17 @@
 import { checkApps } from './checks/apps.ts';
-import { checkDeclarations, checkScripts, checkSecretSources, checkUniqueKeys } from './checks/declarations.ts';
+import {
+  checkDeclarations,
+  checkIncludes,
+  checkName,
+  checkScripts,
+  checkSecretSources,
+  checkUniqueKeys,
+} from './checks/declarations.ts';
 import { checkAccessEntries, checkEssentials, checkManagedFields, checkRunTriggers } from './checks/fields.ts';
 import { checkSingleNodeClusters, checkTaskCompute } from './checks/jobs.ts';
 import { checkMode } from './checks/mode.ts';
+import { checkReferenceCycles } from './checks/reference-cycles.ts';
+import { checkRuntimes } from './checks/runtimes.ts';
 import { checkAgainstSchema } from './checks/schema.ts';
 import { checkCliSettings, refuseUnsupportedExperiments, refuseWhatRunsCode } from './checks/unsupported.ts';
 import { checkArtifactVolume, checkFolderAccess, checkSharedAccess, checkVolumePaths } from './checks/workspace.ts';
@@ -12,7 +21,7 @@ import { acceptsHost } from './config/host.ts';
 import { mergeDocuments, typeDocuments } from './config/load.ts';
 import { lookUpVariables } from './config/lookups.ts';
 import { applyMode } from './config/mode.ts';
-import { checkName, selectConfig } from './config/select-config.ts';
+import { selectConfig } from './config/select-config.ts';
 import { documentsOf } from './config/targets.ts';
 import { addUser } from './config/user.ts';
 import { addWorkspacePaths, dropDoubledPrefix } from './config/workspace-paths.ts';
@@ -23,8 +32,8 @@ import { prepareArtifacts } from './paths/artifacts.ts';
 import { FileIndex } from './paths/file-index.ts';
 import { inlineFiles } from './paths/inline-files.ts';
 import { expandPipelineGlobs } from './paths/pipeline-globs.ts';
-import { rebaseSync, syncRootOf } from './paths/sync.ts';
-import { translatePaths } from './paths/translate.ts';
+import { checkSync, rebaseSync, syncRootOf } from './paths/sync.ts';
+import { keepEmptyFolderPaths, translatePaths } from './paths/translate.ts';
 import { Report } from './report.ts';
 import { linkCatalogObjects } from './resources/catalog-links.ts';
 import { fitClusters, overrideCompute } from './resources/compute.ts';
@@ -42,7 +51,7 @@ import { get, textAt } from './value/value.ts';
 
 /** In both lists the order matters: it decides what a reference, a preset or a default sees. */
 const SETTINGS: readonly Pass[] = [
-  checking(refuseWhatRunsCode, checkScripts, checkSecretSources),
+  checking(checkName, refuseWhatRunsCode, checkScripts, checkSecretSources),
   addUser,
   addGitDetails,
   addWorkspacePaths,
@@ -70,11 +79,13 @@ const RESOURCES: readonly Pass[] = [
   addDefaults,
   applyPermissions,
   addVolumePaths,
+  keepEmptyFolderPaths,
   dropEmptyStrings,
   checking(checkEssentials, checkAccessEntries, checkManagedFields, checkRunTriggers, checkAgainstSchema),
   translatePaths,
   prepareArtifacts,
-  checking(checkApps, checkTaskCompute, checkMode, checkSharedAccess, checkArtifactVolume, checkFolderAccess),
+  checking(checkSync, checkApps, checkTaskCompute, checkRuntimes, checkReferenceCycles),
+  checking(checkMode, checkSharedAccess, checkArtifactVolume, checkFolderAccess),
   markAsDeployedByBundle,
 ];
 
@@ -83,11 +94,11 @@ export async function resolveBundle(snapshot: Snapshot, options: ResolveOptions)
   const report = new Report();
   for (const warning of snapshot.warnings) report.add(warning);
   const documents = typeDocuments(documentsOf(snapshot.configFiles), BUNDLE_SHAPE, report);
+  checkIncludes(documents, report);
   checkUniqueKeys(documents, report);
   const merged = mergeDocuments(documents, report);
   const selected = selectConfig(merged, snapshot, options, report);
   if (!selected) return report.conclude();
-  checkName(selected, report);
 
   const context: Context = {
     report,

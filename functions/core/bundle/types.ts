@@ -58,7 +58,7 @@ export interface ResolveOptions extends Selection {
    */
   refuseHost?(host: string): Omit<Diagnostic, 'at' | 'severity'> | undefined;
   readonly git?: GitDetails;
-  /** Nothing is to be deployed: the wrong git branch is only a warning, and the workspace's folders are checked too. */
+  /** Nothing is to be deployed: what only stops a deploy, such as the wrong git branch, is a warning. */
   readonly validating?: boolean;
   readBlob(id: string): Promise<Uint8Array>;
 }

@@ -2,11 +2,24 @@ import { formatLocation } from '../../diagnostic.ts';
 import { formatFieldPath } from '../../field-path.ts';
 import { referencesIn } from '../../reference-syntax.ts';
 import { fullPath } from '../config/scope.ts';
-import type { Context } from '../pass.ts';
+import { NAMELESS } from '../config/select-config.ts';
+import { type Context, reportBlocker } from '../pass.ts';
 import type { Report } from '../report.ts';
 import { isWholeReference } from '../schema/conform.ts';
 import { select } from '../value/edit.ts';
-import { get, has, isSet, isString, membersOf, placeAt, placeOf, textAt, textOf, type Value } from '../value/value.ts';
+import {
+  get,
+  has,
+  isSet,
+  isString,
+  itemsOf,
+  membersOf,
+  placeAt,
+  placeOf,
+  textAt,
+  textOf,
+  type Value,
+} from '../value/value.ts';
 
 /** A key names one resource or script in the whole bundle. Only a target may add to it. */
 export function checkUniqueKeys(documents: readonly Value[], report: Report): void {
@@ -21,6 +34,13 @@ export function checkUniqueKeys(documents: readonly Value[], report: Report): vo
         `the key "${key}" is already taken by ${earlier}`,
         'Rename one. To change a resource for one target, do so under "targets".',
       );
+  }
+}
+
+export function checkIncludes([, ...included]: readonly Value[], report: Report): void {
+  for (const include of included.flatMap((document) => get(document, 'include') ?? [])) {
+    if (itemsOf(include).length === 0) continue;
+    report.warn(placeOf(include), '"include" is ignored outside the root file', 'List these files in databricks.yml.');
   }
 }
 
@@ -86,4 +106,15 @@ export function checkSecretSources(config: Value, { report }: Context): void {
       report.error(at, `the variable "${variable}" feeds the secret "${name}", so it must not have a default`, hint);
     }
   }
+}
+
+export function checkName(config: Value, context: Context): void {
+  const [name, at] = [textAt(config, 'bundle.name'), placeAt(config, 'bundle.name')];
+  if (referencesIn(name).length > 0) {
+    const summary = 'bundle.name holds a reference, so another value makes it another deployment';
+    context.report.warn(at, summary, 'Use a fixed name, and tell deployments apart by target.');
+  }
+  if (name) return;
+  if (textAt(config, 'workspace.root_path')) reportBlocker(context, at, ...NAMELESS);
+  else context.report.error(at, ...NAMELESS);
 }

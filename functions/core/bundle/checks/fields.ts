@@ -1,5 +1,5 @@
 import { formatFieldPath } from '../../field-path.ts';
-import type { Context } from '../pass.ts';
+import { type Context, reportBlocker } from '../pass.ts';
 import { principalOf } from '../resources/access-levels.ts';
 import { select } from '../value/edit.ts';
 import { get, isOn, isSet, isString, itemsOf, placeAt, placeOf, textAt, textOf, type Value } from '../value/value.ts';
@@ -27,7 +27,8 @@ export function checkEssentials(config: Value, { report }: Context): void {
   }
 }
 
-export function checkAccessEntries(config: Value, { report }: Context): void {
+export function checkAccessEntries(config: Value, context: Context): void {
+  const { report } = context;
   for (const [grant, path] of select(config, 'resources.*.*.grants.*')) {
     if (isString(grant)) continue;
     const privileges = get(grant, 'privileges');
@@ -50,7 +51,8 @@ export function checkAccessEntries(config: Value, { report }: Context): void {
       );
     const level = textAt(entry, 'level');
     if (SCOPE_LEVELS.includes(level) || level.includes('${')) continue;
-    report.error(
+    reportBlocker(
+      context,
       placeAt(entry, 'level'),
       `${formatFieldPath(path)} has the level "${level}"`,
       `Use one of: ${SCOPE_LEVELS.join(', ')}.`,

@@ -2,7 +2,6 @@ import { formatFieldPath } from '../../field-path.ts';
 import type { Context } from '../pass.ts';
 import { TASKS } from '../paths/path-fields.ts';
 import { COMPUTE_FIELDS, JOB_TASKS, namesCompute } from '../resources/compute.ts';
-import { didYouMean } from '../suggest.ts';
 import { select } from '../value/edit.ts';
 import { get, has, isOn, itemsOf, placeAt, primitiveOf, textAt, type Value } from '../value/value.ts';
 
@@ -25,7 +24,7 @@ export function checkTaskCompute(config: Value, { report }: Context): void {
         textAt(task, 'job_cluster_key'),
       ];
       if (cluster && !clusters.has(cluster)) {
-        const hint = didYouMean(cluster, clusters, 'Define it under job_clusters.');
+        const hint = report.didYouMean(cluster, clusters, 'Define it under job_clusters.');
         report.warn(
           placeAt(task, 'job_cluster_key'),
           `${subject} has the job_cluster_key "${cluster}", which is not defined`,

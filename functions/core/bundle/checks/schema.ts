@@ -2,9 +2,8 @@ import { type FieldPath, formatFieldPath } from '../../field-path.ts';
 import type { Context } from '../pass.ts';
 import { BUNDLE_SHAPE } from '../schema/api-shapes.ts';
 import { partOf, type Shape } from '../schema/shape.ts';
-import { didYouMean } from '../suggest.ts';
 import { without } from '../value/edit.ts';
-import { has, isString, itemsOf, membersOf, placeOf, type Value } from '../value/value.ts';
+import { has, isSet, isString, itemsOf, membersOf, placeOf, type Value } from '../value/value.ts';
 
 const MOST_CHOICES_SHOWN = 12;
 
@@ -18,15 +17,17 @@ export function checkAgainstSchema(config: Value, { report }: Context): void {
       report.warn(
         value.at,
         `"${value.value}" is not a known value of ${formatFieldPath(path)}`,
-        didYouMean(value.value, choices, shown),
+        report.didYouMean(value.value, choices, shown),
       );
     }
-    for (const field of shape.type === 'object' && value.kind === 'map' ? shape.required : []) {
+    for (const field of shape.type === 'object' && (value.kind === 'map' || (!isSet(value) && path.length > 3))
+      ? shape.required
+      : []) {
       if (!has(value, field))
         report.warn(
           placeOf(value),
           `${formatFieldPath(path)} lacks the required field "${field}"`,
-          'Add it, or the workspace may refuse the resource.',
+          'Add it, or the deploy may fail.',
         );
     }
     for (const [step, child] of value.kind === 'list' ? itemsOf(value).entries() : membersOf(value))

@@ -1,4 +1,3 @@
-import { referencesIn } from '../../reference-syntax.ts';
 import type { Context } from '../pass.ts';
 import { SIGN_IN_FIELDS } from '../schema/root-shape.ts';
 import { select } from '../value/edit.ts';
@@ -30,10 +29,6 @@ export function refuseWhatRunsCode(config: Value, { report }: Context): void {
   }
   if (isOn(config, 'experimental.pydabs.enabled'))
     refuse(get(config, 'experimental.pydabs') ?? config, 'experimental.pydabs', inYaml);
-  if (referencesIn(textAt(config, 'bundle.name')).length > 0) {
-    const summary = 'bundle.name holds a reference, so another value makes it another deployment';
-    report.warn(placeAt(config, 'bundle.name'), summary, 'Use a fixed name, and tell deployments apart by target.');
-  }
 }
 
 export function refuseUnsupportedExperiments(config: Value, { report }: Context): void {
@@ -56,6 +51,10 @@ export function checkCliSettings(config: Value, { report }: Context): void {
     inert('bundle.deployment.lock.force', 'To break a lock, use "brickwright unlock".');
   if (isOn(config, 'experimental.record_deployment_history'))
     inert('experimental.record_deployment_history', 'See "brickwright runs" for the history.');
+
+  if (isOn(config, 'experimental.skip_artifact_cleanup')) {
+    inert('experimental.skip_artifact_cleanup', 'It removes only the artifacts that it uploaded and no longer needs.');
+  }
 
   const engine = textAt(config, 'bundle.engine');
   if (engine === 'terraform')

@@ -1,4 +1,4 @@
-import type { Context } from '../pass.ts';
+import { type Context, reportBlocker } from '../pass.ts';
 import { relativeTo } from '../paths/tree-path.ts';
 import { put, putIfBlank } from '../value/edit.ts';
 import { isOn, placeAt, textAt, type Value } from '../value/value.ts';
@@ -18,13 +18,14 @@ export function addGitDetails(config: Value, { options: { git = {} }, snapshot, 
   );
 }
 
-export function checkBranch(config: Value, { options, report }: Context): void {
+export function checkBranch(config: Value, context: Context): void {
   const [wanted, actual] = [textAt(config, 'bundle.git.branch'), textAt(config, 'bundle.git.actual_branch')];
   if (!wanted || !actual || wanted === actual || isOn(config, 'bundle.force')) return;
-  report.add({
-    severity: options.validating ? 'warning' : 'error',
-    at: placeAt(config, 'bundle.git.branch'),
-    summary: `this target deploys only from the git branch "${wanted}", and this is "${actual}"`,
-    hint: 'Deploy from that branch, or change git.branch in the target.',
-  });
+  const summary = `this target deploys only from the git branch "${wanted}", and this is "${actual}"`;
+  reportBlocker(
+    context,
+    placeAt(config, 'bundle.git.branch'),
+    summary,
+    'Deploy from that branch, or change git.branch in the target.',
+  );
 }

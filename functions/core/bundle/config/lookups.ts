@@ -8,7 +8,6 @@ import type { Query } from '../../workspace/transport.ts';
 import type { Context } from '../pass.ts';
 import { BUNDLE_SHAPE } from '../schema/api-shapes.ts';
 import { LOOKUP_KINDS } from '../schema/root-shape.ts';
-import { didYouMean } from '../suggest.ts';
 import { put, rewrite, select } from '../value/edit.ts';
 import { get, has, placeOf, textAt, type Value } from '../value/value.ts';
 import { Interpolator } from './interpolate.ts';
@@ -115,7 +114,7 @@ async function findId(
       );
     return fail(
       `finds no ${kind} named "${name}"`,
-      didYouMean(name, entries.map(nameOf), 'Check the name, and that the deployer may see it.'),
+      report.didYouMean(name, entries.map(nameOf), 'Check the name, and that the deployer may see it.'),
     );
   } catch (error) {
     const refusal = refusalIn(error);

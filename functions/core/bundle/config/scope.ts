@@ -5,7 +5,7 @@ import type { Reference } from '../../reference-syntax.ts';
 import type { Report } from '../report.ts';
 import { isWholeReference } from '../schema/conform.ts';
 import { type Shape, shapeAt } from '../schema/shape.ts';
-import { closest, didYouMean } from '../suggest.ts';
+import { closest } from '../suggest.ts';
 import { childOf, fromJson, get, has, isSet, membersOf, textOf, type Value } from '../value/value.ts';
 import type { Lookup } from './interpolate.ts';
 
@@ -47,7 +47,11 @@ export function scopeOf(config: Value, shape: Shape, report: Report): Lookup {
 function reportMissing(config: Value, shape: Shape, reference: Reference, at: Location, report: Report): undefined {
   const path = fullPath(reference);
   if (path[0] === 'variables' && !get(config, path.slice(0, 2))) {
-    const hint = didYouMean(`${path[1]}`, membersOf(get(config, 'variables')).keys(), 'Declare it under "variables".');
+    const hint = report.didYouMean(
+      `${path[1]}`,
+      membersOf(get(config, 'variables')).keys(),
+      'Declare it under "variables".',
+    );
     return report.error(at, `the variable "${path[1]}" in ${reference.text} is not declared`, hint);
   }
   let depth = 0;
@@ -61,7 +65,7 @@ function reportMissing(config: Value, shape: Shape, reference: Reference, at: Lo
   const names = parentShape?.type === 'object' ? parentShape.fields.keys() : membersOf(parent).keys();
   const hint = isWholeReference(textOf(parent))
     ? `A variable cannot look inside another reference. Start from ${textOf(parent)} instead.`
-    : didYouMean(`${step}`, names, 'Correct the reference.');
+    : report.didYouMean(`${step}`, names, 'Correct the reference.');
   const missing = typeof step === 'number' ? `item ${step}` : `"${step}"`;
   return report.error(
     at,

@@ -1,7 +1,7 @@
 import type { Report } from '../report.ts';
 import type { Snapshot } from '../snapshot.ts';
 import type { Selection } from '../types.ts';
-import { placeAt, textAt, type Value } from '../value/value.ts';
+import type { Value } from '../value/value.ts';
 import { applyTarget, chooseTarget } from './targets.ts';
 import { assignVariables } from './variables.ts';
 
@@ -18,7 +18,4 @@ export function selectConfig(
     : assignVariables(applyTarget(merged, target, report), snapshot, selection, report);
 }
 
-export function checkName(config: Value, report: Report): void {
-  if (textAt(config, 'bundle.name')) return;
-  report.error(placeAt(config, 'bundle.name'), 'the bundle has no name', 'Set bundle.name in databricks.yml.');
-}
+export const NAMELESS = ['the bundle has no name', 'Set bundle.name in databricks.yml.'] as const;

@@ -1,6 +1,5 @@
 import type { Report } from '../report.ts';
 import type { ConfigFile } from '../snapshot.ts';
-import { didYouMean } from '../suggest.ts';
 import { only, put, set, without } from '../value/edit.ts';
 import { merge } from '../value/merge.ts';
 import { thaw } from '../value/stored.ts';
@@ -31,7 +30,7 @@ export function chooseTarget(config: Value, wanted: string | undefined, report: 
     return report.error(
       at,
       `the bundle has no target "${wanted}"`,
-      `${didYouMean(wanted, names, '')} ${choices}`.trim(),
+      `${report.didYouMean(wanted, names, '')} ${choices}`.trim(),
     );
   }
   const defaults = names.length === 1 ? names : names.filter((name) => isOn(config, ['targets', name, 'default']));
@@ -53,7 +52,8 @@ export function applyTarget(config: Value, name: string, report: Report): Value 
   const base = only(config, ...MERGED_SECTIONS);
   const merged = merge([base, only(target, ...MERGED_SECTIONS), bundleSettings], report, ['targets', name]);
   const rest = without(config, 'targets', 'definitions');
-  const overlaid = mapping([...membersOf(rest), ...membersOf(merged), ...membersOf(only(target, 'run_as'))], config.at);
+  const runAs = has(target, 'run_as') ? membersOf(only(target, 'run_as')) : [];
+  const overlaid = mapping([...membersOf(rest), ...membersOf(merged), ...runAs], config.at);
   const named = put(put(overlaid, 'bundle.target', name), 'bundle.environment', name);
   return overrideVariables(named, target, name, report);
 }
@@ -66,7 +66,7 @@ function overrideVariables(config: Value, target: Value, targetName: string, rep
     const variable = variables.get(name);
     const source = has(override, 'lookup') ? 'lookup' : 'default';
     if (!variable) {
-      const hint = didYouMean(name, variables.keys(), 'Declare it under the top-level "variables".');
+      const hint = report.didYouMean(name, variables.keys(), 'Declare it under the top-level "variables".');
       report.error(
         override.keyAt ?? override.at,
         `target "${targetName}" sets the variable "${name}", which is not declared`,

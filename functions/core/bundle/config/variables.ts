@@ -1,7 +1,6 @@
 import { member } from '../../json.ts';
 import type { Report } from '../report.ts';
 import type { Snapshot } from '../snapshot.ts';
-import { didYouMean } from '../suggest.ts';
 import type { Selection } from '../types.ts';
 import { rewrite, set } from '../value/edit.ts';
 import { thaw } from '../value/stored.ts';
@@ -21,7 +20,7 @@ export function assignVariables(config: Value, snapshot: Snapshot, selection: Se
   const declared = membersOf(get(config, 'variables'));
   for (const name of selection.ignoreUndeclared ? [] : Object.keys(selection.variables ?? {})) {
     if (declared.has(name)) continue;
-    const hint = didYouMean(name, declared.keys(), 'Declare it under "variables", or leave it out.');
+    const hint = report.didYouMean(name, declared.keys(), 'Declare it under "variables", or leave it out.');
     report.error(
       placeAt(config, 'variables'),
       `a value is given for the variable "${name}", which is not declared`,

@@ -4,7 +4,7 @@ import { put, putIfBlank, rewrite, set, withItems } from '../value/edit.ts';
 import { get, has, isOn, itemsOf, membersOf, placeAt, placeOf, textAt, textOf, type Value } from '../value/value.ts';
 import { escapeGlob } from './glob.ts';
 import { localLibraries } from './libraries.ts';
-import { childPath, leavesTree, pathFrom, relativeTo } from './tree-path.ts';
+import { childPath, isWithin, leavesTree, pathFrom, relativeTo, treePath } from './tree-path.ts';
 import { latestWheels } from './wheels.ts';
 
 const DEFAULT_WHEEL_BUILD = 'python3 setup.py bdist_wheel';
@@ -23,7 +23,9 @@ export function prepareArtifacts(config: Value, context: Context): Value {
 /** A bundle with a `setup.py` and local libraries builds that wheel without being told to. */
 function addImplicitWheel(config: Value, context: Context): Value {
   if (has(config, 'artifacts') || !context.files.file(childPath(context.snapshot.folder, 'setup.py'))) return config;
-  return localLibraries(config, context).length > 0 ? put(config, 'artifacts.python_artifact.type', 'whl') : config;
+  return localLibraries(config, context).some(({ type }) => type === 'jobs')
+    ? put(config, 'artifacts.python_artifact.type', 'whl')
+    : config;
 }
 
 function prepare(artifact: Value, name: string, context: Context): Value | undefined {
@@ -65,7 +67,8 @@ function placeFile(file: Value, artifact: Value, context: Context): Value[] {
   const path = placeInTree(source, artifact, context);
   if (path === undefined) return [];
   if (textAt(artifact, 'build')) return [put(file, 'source', files.absolute(path))];
-  const pattern = path.replace(snapshot.folder, (folder, offset) => (offset === 0 ? escapeGlob(folder) : folder));
+  const isInBundle = isWithin(snapshot.folder, path);
+  const pattern = isInBundle ? treePath(escapeGlob(snapshot.folder), relativeTo(snapshot.folder, path)) : path;
   const matches = latestWheels(files.glob(pattern));
   if (matches.length === 0) {
     const summary = `${relativeTo(snapshot.folder, path)} matches no file`;

@@ -12,12 +12,11 @@ export interface WrittenPath {
   readonly home: Location;
 }
 
+/** A `path` is a file or a folder. A `glob` need not match anything. */
+export type Noun = 'notebook' | 'file' | 'folder' | 'path' | 'glob';
+
 /** The place in the tree of something that must be among the synced files, or `undefined` after an error. */
-export function locate(
-  written: WrittenPath,
-  noun: 'notebook' | 'file' | 'folder' | 'path' | 'glob',
-  context: Context,
-): string | undefined {
+export function locate(written: WrittenPath, noun: Noun, context: Context): string | undefined {
   const { snapshot, syncRoot, files, report } = context;
   const { text, at } = written;
   const path = pathFrom(snapshot.folder, at, text);

@@ -40,3 +40,11 @@ export const PATH_FIELDS: ReadonlyMap<string, readonly (readonly [pattern: strin
   ],
   ['apps', [['source_code_path', 'folder']]],
 ]);
+
+/** With patterns that start at the top of the config. */
+export const fieldsOfKind = (...kinds: readonly PathKind[]): (readonly [pattern: string, kind: PathKind])[] =>
+  [...PATH_FIELDS].flatMap(([type, fields]) =>
+    fields
+      .filter(([, kind]) => kinds.includes(kind))
+      .map(([pattern, kind]) => [`resources.${type}.*.${pattern}`, kind] as const),
+  );

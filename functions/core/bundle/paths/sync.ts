@@ -1,10 +1,16 @@
 import type { Context } from '../pass.ts';
+import type { SnapshotFile } from '../snapshot.ts';
 import type { SourceFile } from '../types.ts';
 import { put, rewrite, withText } from '../value/edit.ts';
-import { get, itemsOf, placeAt, textOf, type Value } from '../value/value.ts';
+import { get, has, itemsOf, placeAt, textOf, type Value } from '../value/value.ts';
 import { patternTest } from './patterns.ts';
 import { rebasePattern } from './sync-patterns.ts';
 import { commonRoot, isWithin, leavesTree, pathFrom, relativeTo, treePath } from './tree-path.ts';
+
+const IDLE_PATTERN_HINTS = {
+  include: 'Correct or remove it.',
+  exclude: 'Check it, unless .gitignore hides those files already.',
+};
 
 /** It follows from `sync.paths` as they are written, before any variable in them is filled in. */
 export function syncRootOf(config: Value, folder: string): string {
@@ -20,7 +26,7 @@ export function rebaseSync(config: Value, { snapshot: { folder }, syncRoot, repo
   const rebased = rewrite(config, 'sync.include|exclude.*', (pattern) =>
     withText(pattern, rebasePattern(textOf(pattern), pattern.at, folder, syncRoot)),
   );
-  if (!get(config, 'sync.paths')) return put(rebased, 'sync.paths', [relativeTo(syncRoot, folder)]);
+  if (!has(config, 'sync.paths')) return put(rebased, 'sync.paths', [relativeTo(syncRoot, folder)]);
   return rewrite(rebased, 'sync.paths.*', (entry) => {
     const path = pathFrom(folder, entry.at, textOf(entry));
     if (isWithin(syncRoot, path)) return withText(entry, relativeTo(syncRoot, path));
@@ -38,14 +44,27 @@ export function rebaseSync(config: Value, { snapshot: { folder }, syncRoot, repo
   });
 }
 
-/** `sync.paths` without what git ignores, plus `sync.include`, minus `sync.exclude`. */
-export function filesToSync(config: Value, { snapshot, syncRoot, files, report }: Context): SourceFile[] {
-  const entries = (field: string): readonly Value[] => itemsOf(get(config, ['sync', field]));
-  const candidates = snapshot.files
-    .filter(({ path, skipped }) => skipped !== 'symlink' && isWithin(syncRoot, path))
-    .map((file) => ({ ...file, path: relativeTo(syncRoot, file.path) }));
+const entriesOf = (config: Value, field: string): readonly Value[] => itemsOf(get(config, ['sync', field]));
 
-  for (const entry of entries('paths')) {
+/** `sync.paths` without what git ignores, plus `sync.include`, minus `sync.exclude`. */
+export function syncTest(config: Value, syncRoot: string): (file: SnapshotFile) => boolean {
+  const folders = entriesOf(config, 'paths').map((entry) => treePath(syncRoot, textOf(entry)));
+  const isIncluded = patternTest(entriesOf(config, 'include').map(textOf));
+  const isExcluded = patternTest(entriesOf(config, 'exclude').map(textOf));
+  return ({ path, skipped }) => {
+    if (skipped === 'symlink' || !isWithin(syncRoot, path)) return false;
+    const name = relativeTo(syncRoot, path);
+    return ((!skipped && folders.some((folder) => isWithin(folder, path))) || isIncluded(name)) && !isExcluded(name);
+  };
+}
+
+export const filesToSync = (config: Value, { snapshot, syncRoot }: Context): SourceFile[] =>
+  snapshot.files
+    .filter(syncTest(config, syncRoot))
+    .map(({ skipped: _, realPath: __, ...file }) => ({ ...file, path: relativeTo(syncRoot, file.path) }));
+
+export function checkSync(config: Value, { snapshot, syncRoot, files, report }: Context): void {
+  for (const entry of entriesOf(config, 'paths')) {
     const path = treePath(syncRoot, textOf(entry));
     if (files.isFolder(path) || files.file(path) || path.includes('${')) continue;
     report.error(
@@ -54,25 +73,17 @@ export function filesToSync(config: Value, { snapshot, syncRoot, files, report }
       'Correct or remove it. Globs belong under sync.include.',
     );
   }
-  for (const [field, otherwise] of [
-    ['include', 'Correct or remove it.'],
-    ['exclude', 'Check it, unless .gitignore hides those files already.'],
-  ] as const) {
-    for (const entry of entries(field)) {
+  const names = snapshot.files
+    .filter(({ path }) => isWithin(syncRoot, path))
+    .map(({ path }) => relativeTo(syncRoot, path));
+  for (const [field, hint] of Object.entries(IDLE_PATTERN_HINTS)) {
+    for (const entry of entriesOf(config, field)) {
       const test = patternTest([textOf(entry).replace(/^!/, '')]);
-      if (candidates.some(({ path }) => test(path))) continue;
-      report.warn(entry.at, `the pattern ${textOf(entry)} in sync.${field} matches no file`, otherwise);
+      if (!names.some((name) => test(name)))
+        report.warn(entry.at, `the pattern ${textOf(entry)} in sync.${field} matches no file`, hint);
     }
   }
-
-  const folders = entries('paths').map((entry) => treePath(textOf(entry)));
-  const isIncluded = patternTest(entries('include').map(textOf));
-  const isExcluded = patternTest(entries('exclude').map(textOf));
-  const synced = candidates
-    .filter(({ path, skipped }) => (!skipped && folders.some((folder) => isWithin(folder, path))) || isIncluded(path))
-    .filter(({ path }) => !isExcluded(path));
-  if (synced.length === 0 && folders.length > 0 && !report.failed) {
+  if (entriesOf(config, 'paths').length > 0 && !report.failed && !snapshot.files.some(syncTest(config, syncRoot))) {
     report.warn(placeAt(config, 'sync.exclude'), 'there are no files to sync', 'Check .gitignore and sync.exclude.');
   }
-  return synced.map(({ skipped: _, ...file }) => file);
 }

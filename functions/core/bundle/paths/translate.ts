@@ -5,12 +5,13 @@ import { Refusal } from '../../errors.ts';
 import { type FieldPath, formatFieldPath } from '../../field-path.ts';
 import { isNotebook, mayBeNotebook, notebookHeader, notebookName } from '../notebook.ts';
 import type { Context } from '../pass.ts';
-import { rewrite, withText } from '../value/edit.ts';
+import { rewrite, rewriteAll, withText } from '../value/edit.ts';
 import { has, textAt, textOf, type Value } from '../value/value.ts';
 import { readDependency } from './dependencies.ts';
-import { locate, type WrittenPath } from './locate.ts';
-import { PATH_FIELDS, type PathKind } from './path-fields.ts';
-import { isLocalPath, leavesTree, pathFrom, relativeTo } from './tree-path.ts';
+import { locate, type Noun, type WrittenPath } from './locate.ts';
+import { fieldsOfKind, PATH_FIELDS, type PathKind } from './path-fields.ts';
+import { syncTest } from './sync.ts';
+import { isLocalPath, pathFrom, relativeTo } from './tree-path.ts';
 
 /** A file whose content must show it to be a notebook, or not to be one. */
 interface Expectation extends WrittenPath {
@@ -19,38 +20,55 @@ interface Expectation extends WrittenPath {
   readonly notebook: boolean;
 }
 
+/** An empty folder path means the folder of the file that it is written in, so it must not count as unset. */
+export const keepEmptyFolderPaths = (config: Value): Value =>
+  rewriteAll(
+    config,
+    fieldsOfKind('folder').map(([pattern]) => pattern),
+    (path, place) => {
+      const isFromGit = has(config, [...place.slice(0, 3), 'git_source']);
+      return textOf(path) === '' && !isFromGit ? withText(path, '.') : path;
+    },
+  );
+
 /** Turns local paths into those that the files will have in the workspace. Libraries become relative to the sync root. */
 export async function translatePaths(config: Value, context: Context): Promise<Value> {
   const { snapshot, syncRoot, report } = context;
   const expectations: Expectation[] = [];
+  const isSynced = syncTest(config, syncRoot);
   const remote = (path: string): string => join(textAt(config, 'workspace.file_path'), relativeTo(syncRoot, path));
 
-  function library({ text, at }: WrittenPath): string | undefined {
-    const path = pathFrom(snapshot.folder, at, text);
-    if (!leavesTree(path)) return relativeTo(syncRoot, path);
-    return report.error(
-      at,
-      `the library ${text} is outside the git repository`,
-      'Move it into the repository, or to a volume.',
-    );
+  const library = ({ text, at }: WrittenPath): string => relativeTo(syncRoot, pathFrom(snapshot.folder, at, text));
+
+  function locateSynced(written: WrittenPath, noun: Noun): string | undefined {
+    const path = locate(written, noun, context);
+    const file = path === undefined ? undefined : context.files.file(path);
+    if (file && !isSynced(file)) {
+      const hint =
+        file.skipped === 'symlink'
+          ? 'Name the file that the symlink points to.'
+          : 'Check .gitignore, sync.paths and sync.exclude, or list it under sync.include.';
+      report.warn(written.at, `${written.text} is used here, but is not among the files that are uploaded`, hint);
+    }
+    return path;
   }
 
   function dependency(written: WrittenPath): string | undefined {
     const local = readDependency(written.text);
     if (!local) return undefined;
     if (local.flag) {
-      const path = locate({ ...written, text: local.path }, local.flag === '-r' ? 'file' : 'path', context);
+      const path = locateSynced({ ...written, text: local.path }, local.flag === '-r' ? 'file' : 'path');
       return path === undefined ? undefined : `${local.flag} ${remote(path)}`;
     }
     const path = library(written);
-    return path === undefined || path.startsWith('.') ? path : `./${path}`;
+    return path.startsWith('.') ? path : `./${path}`;
   }
 
   function translate(written: WrittenPath, kind: PathKind, field: FieldPath): string | undefined {
     if (kind === 'dependency') return dependency(written);
     if (kind === 'archive' || !isLocalPath(written.text)) return undefined;
     if (kind === 'library') return library(written);
-    const path = locate(written, kind, context);
+    const path = locateSynced(written, kind);
     if (path === undefined) return undefined;
     if (kind === 'notebook' || kind === 'file')
       expectations.push({ ...written, path, field, notebook: kind === 'notebook' });

@@ -65,6 +65,6 @@ export function markAsDeployedByBundle(config: Value): Value {
 const fill = (config: Value, pattern: string, fields: JsonObject, write: typeof put): Value =>
   rewrite(config, `resources.${pattern}`, (holder) =>
     isSet(holder)
-      ? Object.entries(fields).reduce((next, [field, json = null]) => write(next, field, json), holder)
+      ? Object.entries(fields).reduce<Value>((next, [field, json = null]) => write(next, field, json), holder)
       : holder,
   );

@@ -2,7 +2,6 @@ import { groupBy } from '../../concurrency.ts';
 import { isServicePrincipal, userOf } from '../config/user.ts';
 import type { Context } from '../pass.ts';
 import type { Report } from '../report.ts';
-import { didYouMean } from '../suggest.ts';
 import { only, put, rewrite, set, withItems, without } from '../value/edit.ts';
 import { fromJson, get, isString, itemsOf, placeAt, textAt, type Value } from '../value/value.ts';
 import { BUNDLE_LEVELS, LEVELS_BY_TYPE, principalKey, principalOf, strengthOf } from './access-levels.ts';
@@ -15,7 +14,7 @@ const levelOf = (entry: Value): string => textAt(entry, 'level');
 export function applyPermissions(config: Value, { report }: Context): Value {
   const shared = itemsOf(get(config, 'permissions'));
   for (const entry of shared.filter((one) => !BUNDLE_LEVELS.includes(levelOf(one)))) {
-    const hint = didYouMean(
+    const hint = report.didYouMean(
       levelOf(entry),
       BUNDLE_LEVELS,
       `Use one of ${BUNDLE_LEVELS.join(', ')}. Other levels go on a resource.`,

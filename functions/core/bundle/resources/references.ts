@@ -6,7 +6,6 @@ import type { Report } from '../report.ts';
 import { configShapeOf, readShapeOf } from '../schema/api-shapes.ts';
 import { describeField } from '../schema/fields.ts';
 import { joined, partOf, type Shape } from '../schema/shape.ts';
-import { didYouMean } from '../suggest.ts';
 import { rewriteStrings } from '../value/edit.ts';
 import { get, isSet, membersOf, textOf, type Value } from '../value/value.ts';
 
@@ -22,8 +21,9 @@ const TERRAFORM_TYPES: Readonly<Record<string, string>> = {
   sql_endpoint: 'sql_warehouses',
 };
 
-/** Switches of the Terraform provider, which no API has. */
+/** Fields that the Terraform provider adds to those of the API. */
 const TERRAFORM_ONLY = [
+  'url',
   'always_running',
   'control_run_state',
   'is_pinned',
@@ -49,7 +49,7 @@ function respell({ text, path }: Reference, at: Location, config: Value, report:
 
   const resources = membersOf(get(config, ['resources', type]));
   if (!resources.has(`${name}`)) {
-    const otherwise = didYouMean(
+    const otherwise = report.didYouMean(
       `${type}`,
       [...membersOf(get(config, 'resources')).keys()].filter((one) => one !== type),
       'Check that this target has it.',
@@ -57,7 +57,7 @@ function respell({ text, path }: Reference, at: Location, config: Value, report:
     report.warn(
       at,
       `${text} refers to no resource of this target, so a deploy will fail`,
-      didYouMean(`${name}`, resources.keys(), otherwise),
+      report.didYouMean(`${name}`, resources.keys(), otherwise),
     );
     return text;
   }
@@ -70,7 +70,7 @@ function respell({ text, path }: Reference, at: Location, config: Value, report:
     report.warn(
       at,
       summary,
-      didYouMean(`${field[0]}`, field.length > 1 ? [] : shapeOf(`${type}`).fields.keys(), 'Check its spelling.'),
+      report.didYouMean(`${field[0]}`, field.length > 1 ? [] : shapeOf(`${type}`).fields.keys(), 'Check its spelling.'),
     );
   return text;
 }

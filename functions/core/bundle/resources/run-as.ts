@@ -1,7 +1,7 @@
 import { isUserKnown, userOf } from '../config/user.ts';
 import type { Context } from '../pass.ts';
 import { mapChildren, only, put, rewrite, select, set, withItems } from '../value/edit.ts';
-import { get, has, isOn, itemsOf, placeAt, placeOf, textAt, textOf, type Value } from '../value/value.ts';
+import { get, has, isOn, isSet, itemsOf, placeAt, placeOf, textAt, textOf, type Value } from '../value/value.ts';
 
 const IDENTITY_FIELDS = ['user_name', 'service_principal_name'];
 /** These always run as their owner. */
@@ -10,7 +10,7 @@ const RUN_AS_OWNER = 'resources.model_serving_endpoints|quality_monitors|apps|da
 /** The top-level `run_as` goes to each job, pipeline and alert that has none. */
 export function applyRunAs(config: Value, { report }: Context): Value {
   const written = get(config, 'run_as');
-  if (!written) return config;
+  if (!isSet(written)) return config;
   const identity = mapChildren(only(written, ...IDENTITY_FIELDS), (name) => (textOf(name) ? name : undefined));
   const [name, second] = IDENTITY_FIELDS.map((field) => textAt(identity, field)).filter(Boolean);
   if (!name || second) {

@@ -1,7 +1,6 @@
 import { type FieldPath, formatFieldPath } from '../../field-path.ts';
 import { referencesIn } from '../../reference-syntax.ts';
 import type { Report } from '../report.ts';
-import { didYouMean } from '../suggest.ts';
 import { mapChildren } from '../value/edit.ts';
 import { describeKind, isSet, itemsOf, membersOf, placeOf, type Scalar, textOf, type Value } from '../value/value.ts';
 import { coerce } from './coerce.ts';
@@ -49,11 +48,15 @@ function dropUnknown(key: string, value: Value, { fields }: ObjectShape, report:
   if (holdsOnlyAnchors(value)) return;
   const at = value.keyAt ?? value.at;
   if (path.at(-1) === 'resources' && value.kind === 'map' && fields.has('jobs')) {
-    const hint = didYouMean(key, fields.keys(), 'Deploy it another way, or use a type listed in docs/bundles.md.');
+    const hint = report.didYouMean(
+      key,
+      fields.keys(),
+      'Deploy it another way, or use a type listed in docs/bundles.md.',
+    );
     return report.error(at, `the resource type "${key}" is not supported`, hint);
   }
   const where = path.length > 0 ? `in ${formatFieldPath(path)}` : 'at the top level';
-  const hint = didYouMean(key, fields.keys(), 'Check its name and its indentation, or remove it.');
+  const hint = report.didYouMean(key, fields.keys(), 'Check its name and its indentation, or remove it.');
   return report.warn(at, `unknown field "${key}" ${where} is ignored`, hint);
 }
 

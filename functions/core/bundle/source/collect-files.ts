@@ -18,6 +18,8 @@ const NEVER_SYNCED = ['.git', '.databricks'];
 /** Gathers the files within a bundle's reach. Of their content it reads only `.gitignore`. */
 export class FileCollector {
   private readonly files = new Map<string, Found>();
+  private readonly syncable = new Set<string>();
+  private readonly ignoredFolders = new Map<string, Promise<boolean>>();
   private readonly folders = new Set<string>();
   private readonly walked = new Set<string>();
   private readonly ignoreRules = new Map<string, Promise<readonly PathTest[]>>();
@@ -42,15 +44,21 @@ export class FileCollector {
       for (const { pattern, at } of new Map(mentions.map((mention) => [mention.pattern, mention])).values()) {
         for (const found of (await orReport(this.reader.glob(pattern), at, this.report)) ?? []) {
           if (found.path.split('/').includes('.git')) continue;
-          if (found.type === 'file') this.files.set(found.path, { ...found, isLink: found.isLink && !whole });
+          if (found.type === 'file') this.take(found, whole);
           else if (whole) await this.takeWhole(found);
           else this.folders.add(found.path);
         }
       }
     }
     for (const root of this.reach.includes.length > 0 ? this.reach.syncRoots : []) await this.takeIncluded(root);
-    for (const found of configFiles) this.files.set(found.path, found);
+    for (const found of configFiles) this.take(found, false);
     return { files: await this.describeFiles(), folders: [...this.folders].sort() };
+  }
+
+  /** A sync follows a symlink only if `sync.paths` names it. */
+  private take(found: Found, isSyncable: boolean): void {
+    this.files.set(found.path, found);
+    if (isSyncable || found.path === found.realPath) this.syncable.add(found.path);
   }
 
   private async takeWhole(folder: Found | undefined): Promise<void> {
@@ -77,7 +85,7 @@ export class FileCollector {
       const found: Found = { path, realPath, type: type === 'symlink' ? 'file' : type };
       if (name === '.git' || !(await filter(found))) continue;
       if (type === 'folder') await this.walk(found, filter, warns);
-      else if (type === 'file') this.files.set(path, found);
+      else if (type === 'file') this.take(found, true);
       else if (warns) this.warnOfSkipped(path, type);
     }
   }
@@ -94,15 +102,13 @@ export class FileCollector {
     );
   }
 
-  private async isIgnored({ path, type }: Found): Promise<boolean> {
-    if (path === this.top || !isWithin(this.top, path)) return NEVER_SYNCED.includes(nameOf(path));
-    if (
-      relativeTo(this.top, path)
-        .split('/')
-        .some((name) => NEVER_SYNCED.includes(name))
-    )
-      return true;
-    return (await this.rulesFor(parentOf(path))).some((test) => test(path, type !== 'file'));
+  private async isIgnored({ path, type }: Pick<Found, 'path' | 'type'>): Promise<boolean> {
+    if (path === this.top || !isWithin(this.top, path)) return false;
+    const parent = parentOf(path);
+    const isParentIgnored = this.ignoredFolders.get(parent) ?? this.isIgnored({ path: parent, type: 'folder' });
+    this.ignoredFolders.set(parent, isParentIgnored);
+    if ((await isParentIgnored) || NEVER_SYNCED.includes(nameOf(path))) return true;
+    return (await this.rulesFor(parent)).some((test) => test(path, type !== 'file'));
   }
 
   /** One test for each `.gitignore` from the top down to this folder. */
@@ -128,7 +134,7 @@ export class FileCollector {
     }
     const sorted = [...this.files.values()].sort((a, b) => byText(a.path, b.path));
     return mapLimited(sorted, READ_WIDTH, async (found) => {
-      const skipped = found.isLink ? 'symlink' : (await this.isIgnored(found)) && 'ignored';
+      const skipped = this.syncable.has(found.path) ? (await this.isIgnored(found)) && 'ignored' : 'symlink';
       return { ...(await this.reader.describe(found)), ...(skipped && { skipped }) };
     });
   }

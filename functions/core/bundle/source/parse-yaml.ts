@@ -21,6 +21,16 @@ const MOST_SYNTAX_ERRORS = 5;
 
 /** `undefined` after an error. */
 export function parseYaml(source: string, file: string, report: Report, left: Allowance): StoredNode | undefined {
+  try {
+    return parse(source, file, report, left);
+  } catch (error) {
+    // The parser recurses, and does not catch every overflow of its stack.
+    if (error instanceof RangeError) return report.error({ file, line: 1, column: 1 }, ...TOO_DEEP);
+    throw error;
+  }
+}
+
+function parse(source: string, file: string, report: Report, left: Allowance): StoredNode | undefined {
   const text = source.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, strict: false, lineCounter } as const;

@@ -13,8 +13,6 @@ export interface Found {
   /** `path` with its symlinks followed. */
   readonly realPath: string;
   readonly type: Exclude<TreeEntry['type'], 'symlink'>;
-  /** Whether the last part of `path` is a symlink. */
-  readonly isLink?: boolean;
 }
 
 /** A tree with symlinks followed, as long as they stay inside it. Each folder is listed once. */
@@ -46,7 +44,7 @@ export class TreeReader {
       throw new BadSymlink(`the symlink ${realPath} leads in a circle`, 'Point it at a file or folder.');
     }
     const target = await this.find(await this.targetOf(realPath), followed);
-    return target && { ...target, path, isLink: true };
+    return target && { ...target, path };
   }
 
   /** A `*` stays within one folder, and so does `**`. */

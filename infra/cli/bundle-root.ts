@@ -1,0 +1,32 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { ROOT_FILES } from '../../functions/core/bundle/discover.ts';
+import { InvalidInput } from '../../functions/core/errors.ts';
+
+export const invalid = (summary: string, hint: string): InvalidInput =>
+  new InvalidInput([{ severity: 'error', summary, hint }]);
+
+export function findBundleRoot(cwd: string, env: NodeJS.ProcessEnv): string {
+  const holdsBundle = (folder: string): boolean => ROOT_FILES.some((name) => existsSync(join(folder, name)));
+  const variable = ['DATABRICKS_BUNDLE_ROOT', 'BUNDLE_ROOT'].find((name) => env[name]);
+  if (!variable) {
+    const found = upwards(resolve(cwd)).find(holdsBundle);
+    if (found) return realpathSync(found);
+    throw invalid(
+      'there is no databricks.yml in this folder or above it',
+      "Run the command in a bundle's folder, or set DATABRICKS_BUNDLE_ROOT.",
+    );
+  }
+  const named = resolve(cwd, env[variable] ?? '');
+  if (holdsBundle(named)) return realpathSync(named);
+  const problem = !existsSync(named)
+    ? 'does not exist'
+    : statSync(named).isDirectory()
+      ? 'holds no databricks.yml'
+      : 'is not a folder';
+  throw invalid(`${variable} is ${env[variable]}, which ${problem}`, "Set it to a bundle's folder, or unset it.");
+}
+
+/** The folder and those above it. */
+export const upwards = (folder: string): string[] =>
+  dirname(folder) === folder ? [folder] : [folder, ...upwards(dirname(folder))];
