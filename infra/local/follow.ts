@@ -3,14 +3,18 @@ import { DEPLOYMENT } from '../../functions/core/engine/records/deployment.ts';
 import { readValue } from '../../functions/core/engine/records/record.ts';
 import { viewRun } from '../../functions/core/engine/views/run.ts';
 import type { Store } from '../../functions/core/ports.ts';
-import { isActive } from '../../functions/core/render/runs.ts';
+import { isActive, runName } from '../../functions/core/render/runs.ts';
+import { paint } from '../../functions/core/render/terminal.ts';
 import type { TextStyle } from '../../functions/core/render/text.ts';
+import type { RunView } from '../../functions/core/render/views.ts';
+import { shortCommit } from '../../functions/core/render/words.ts';
 import { RunNarrator } from './narrator.ts';
 
 /** Tells what every deployment's runs have done since it last looked. */
 export class RunFollower {
   /** For each deployment, the first run whose end is yet to be told. */
   readonly #next = new Map<string, { readonly number: number; readonly narrator: RunNarrator }>();
+  #lastTold: string | undefined;
 
   constructor(
     private readonly store: Store,
@@ -31,11 +35,19 @@ export class RunFollower {
     let next = this.#next.get(deployment) ?? { number: 1, narrator: new RunNarrator(this.style) };
     while (next.number <= runs) {
       const run = await viewRun(this.store, deployment, next.number);
-      if (run) lines.push(...next.narrator.news(run));
+      if (run) lines.push(...this.#headed(run, next.narrator.news(run)));
       if (!run || isActive(run)) break;
       next = { number: next.number + 1, narrator: new RunNarrator(this.style) };
     }
     this.#next.set(deployment, next);
     return lines;
+  }
+
+  /** Runs go on side by side, so each turn to another one says whose lines follow. */
+  #headed(run: RunView, lines: readonly string[]): readonly string[] {
+    const heading = `${runName(run)} of ${run.deployment}, at ${shortCommit(run.commit)}, by ${run.startedBy}`;
+    if (lines.length === 0 || heading === this.#lastTold) return lines;
+    this.#lastTold = heading;
+    return ['', paint(this.style, 'bold', heading), ...lines];
   }
 }

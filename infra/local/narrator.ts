@@ -1,4 +1,4 @@
-import { isActive, runName, trackedChanges } from '../../functions/core/render/runs.ts';
+import { isActive, trackedChanges } from '../../functions/core/render/runs.ts';
 import { paint } from '../../functions/core/render/terminal.ts';
 import {
   diagnosticLines,
@@ -8,7 +8,6 @@ import {
   type TextStyle,
 } from '../../functions/core/render/text.ts';
 import type { RunView } from '../../functions/core/render/views.ts';
-import { shortCommit } from '../../functions/core/render/words.ts';
 
 /** Turns successive views of one run into lines, each thing told once. */
 export class RunNarrator {
@@ -18,12 +17,11 @@ export class RunNarrator {
 
   news(run: RunView): string[] {
     const { style } = this;
-    const opening = `${runName(run)} of ${run.deployment}, at ${shortCommit(run.commit)}, by ${run.startedBy}`;
     const steps = trackedChanges(run).flatMap(({ change, progress }) =>
       progress.steps.map((step) => ({ change, step })),
     );
     return [
-      ...this.#once('opening', () => ['', paint(style, 'bold', opening)]),
+      ...(run.status === 'planning' ? this.#once(run.reason, () => [paint(style, 'dim', run.reason)]) : []),
       ...(run.plan ? [run.plan] : []).flatMap((plan) => this.#once('plan', () => [planAsText(plan, style)])),
       ...steps
         .sort((a, b) => a.step.at - b.step.at)

@@ -34,7 +34,7 @@ test.each([
       if (work.bodies.includes('a1')) throw new Error('no');
     });
     const { batchItemFailures } = await handler(eventOf(source, 'a1', 'b1', 'a2'), context);
-    expect(seen).toEqual(units.map((bodies) => ({ queue, bodies })));
+    expect(seen).toEqual(units.map((bodies) => ({ queue, bodies, messageId: bodies[0] })));
     expect(batchItemFailures.map(({ itemIdentifier }) => itemIdentifier)).toEqual(failed);
   },
 );

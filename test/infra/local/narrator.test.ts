@@ -11,7 +11,7 @@ const planning: RunView = {
   startedBy: 'push',
   startedAt: 0,
   status: 'planning',
-  reason: 'planning',
+  reason: 'waiting for the lock',
   diagnostics: [],
   progress: [],
 };
@@ -40,7 +40,7 @@ test('each part of a run is told once, as it appears', () => {
   const failed = after(busy, { at: 2, step: 1, outcome: 'failed', note: 'still RESIZING' });
   const ended: RunView = { ...failed, status: 'failed', reason: '1 failed', nextCommand: 'brickwright rerun' };
   expect([planning, planning, after(busy), after(busy), ended, ended].map((run) => narrator.news(run))).toEqual([
-    ['', 'Run 2 of local/etl/dev, at aaaaaaa, by push'],
+    ['waiting for the lock'],
     [],
     [expect.stringContaining('update clusters.c'), 'waiting    clusters.c  the cluster is RESIZING'],
     [],

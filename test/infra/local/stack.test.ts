@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { QUEUE_NAMES } from '../../../functions/core/ports.ts';
 import { Settings } from '../../../functions/core/settings/schema.ts';
 import { FUNCTION_NAMES } from '../../../infra/aws/wiring.ts';
 import { RunFollower } from '../../../infra/local/follow.ts';
@@ -80,15 +81,43 @@ test("an operator's own settings run unchanged, with a stand-in for each forge a
   expect(stack.workspaces.get('staging')?.writes()).toEqual([]);
 });
 
-test('a run whose functions are each killed once still ends with one job', async () => {
-  const killed = new Set<string>();
+test('previews, approvals, rollbacks, drift, dead letters and bad messages also stay within the roles', async () => {
+  let failing: string | undefined;
   const { stack, push } = await stackWith({
-    mishap: ({ name }) =>
-      name === 'webhook' || killed.has(name) ? undefined : killed.add(name) && { killAfterCalls: 4 },
+    rules: [{ branch: 'main', approval: 'always' }],
+    limits: { driftHours: 0.0000001 },
+    mishap: ({ name }) => (name === failing ? 'fail' : undefined),
   });
-  expect(await push(jobBundle('nightly'))).toMatchObject([{ state: 'success' }]);
-  expect([...killed]).toEqual(expect.arrayContaining(['planner', 'apply', 'files', 'reporter']));
-  expect(stack.workspace.inventory()).toMatchObject([{ name: 'nightly' }]);
+  const { forge, workspace } = stack;
+  const after = async (act: () => unknown) => {
+    await act();
+    await stack.idle();
+  };
+  const ask = (request: object) =>
+    after(() => stack.queue.send('requests', [{ body: JSON.stringify({ deployment: 'local/etl/dev', ...request }) }]));
+  const jobs = () => workspace.inventory().map(({ name }) => name);
+
+  await push(jobBundle('first'));
+  await ask({ type: 'approve', run: 1 });
+  await push(jobBundle('second'), 'feature');
+  await after(() => forge.openPullRequest({ head: 'feature' }));
+  forge.writers.add('ann');
+  await after(() => forge.comment(1, 'ann', '/brickwright approve'));
+  await after(() => forge.merge(1));
+  expect(jobs()).toEqual(['second']);
+  const [, previewUrl] = /\((http:[^)]+)\)/.exec(forge.commentsOn(1)[0].body) ?? [];
+  expect((await fetch(previewUrl)).status).toBe(200);
+
+  workspace.call('POST', '/api/2.2/jobs/delete', { job_id: BigInt(workspace.inventory()[0].id) });
+  await after(() => stack.sweep());
+  await ask({ type: 'rollback' });
+  failing = 'apply';
+  await ask({ type: 'approve', run: 4 });
+  await after(() => Promise.all(QUEUE_NAMES.map((name) => stack.queue.send(name, [{ body: '{', group: 'g' }]))));
+  expect(stack.alerts.map(({ subject }) => /held|drift|failed/i.exec(subject)?.[0].toLowerCase())).toEqual(
+    expect.arrayContaining(['held', 'drift', 'failed']),
+  );
+  expect(await stack.store.list('rejected/')).toHaveLength(QUEUE_NAMES.length);
 });
 
 test('a real workspace that the settings do not name is refused, so that it is not taken to be in use', async () => {
