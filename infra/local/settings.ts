@@ -4,7 +4,7 @@ import { type ForgeSettings, Settings } from '../../functions/core/settings/sche
 import { originOf } from '../../functions/core/workspace/host.ts';
 
 /** The name of the default forge, and of the default workspace. */
-export const LOCAL_NAME = 'local';
+const LOCAL_NAME = 'local';
 
 const DEFAULT_REPO = 'acme/data';
 

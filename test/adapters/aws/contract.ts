@@ -76,7 +76,7 @@ export function storeContract(open: () => Store, { listed = 30 } = {}) {
   });
 }
 
-export interface Delivered {
+interface Delivered {
   readonly body: string;
   readonly receiveCount: number;
   acknowledge(): unknown;
