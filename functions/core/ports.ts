@@ -1,3 +1,4 @@
+import type { Selection } from './bundle/types.ts';
 import type { Clock } from './clock.ts';
 import type { Forge } from './forge.ts';
 import type { JsonObject } from './json.ts';
@@ -78,6 +79,8 @@ export interface WorkspaceAccess {
   workspace(name: string): Promise<WorkspaceTransport>;
   /** The value of a rule's variable that is kept in Parameter Store. */
   parameter(name: string): Promise<string>;
+  /** Where the engine runs inside the command: its flags and environment, in place of a rule's variables. */
+  readonly selection?: Selection;
 }
 
 /** For the function that tells the person on call. */

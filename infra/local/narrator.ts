@@ -16,6 +16,11 @@ export class RunNarrator {
   constructor(private readonly style: TextStyle = {}) {}
 
   news(run: RunView): string[] {
+    return [...this.progress(run), ...(isActive(run) ? [] : this.#once('ending', () => endingOf(run, this.style)))];
+  }
+
+  /** All but how it ended. */
+  progress(run: RunView): string[] {
     const { style } = this;
     const steps = trackedChanges(run).flatMap(({ change, progress }) =>
       progress.steps.map((step) => ({ change, step })),
@@ -28,7 +33,6 @@ export class RunNarrator {
         .flatMap(({ change, step }) =>
           this.#once(`${change.offset} ${step.step} ${step.outcome}`, () => [stepAsText(change, step, style)]),
         ),
-      ...(isActive(run) ? [] : this.#once('ending', () => endingOf(run, style))),
     ];
   }
 

@@ -1,7 +1,8 @@
 import type { Alerting, ForgeAccess, PageAddress, Services } from '../../core/ports.ts';
 import { forgeAccess } from '../forges/registry.ts';
+import { clock } from '../system.ts';
 import { required, VARIABLES } from './environment.ts';
-import { type Connector, clock, connectServices, secretsOf } from './instance.ts';
+import { type Connector, connectServices, secretsOf } from './instance.ts';
 
 export const connectForges: Connector<Services & ForgeAccess> = (instance) => {
   const services = connectServices(instance);

@@ -1,6 +1,7 @@
 import type { Services, WorkspaceAccess } from '../../core/ports.ts';
 import { workspaceAccess } from '../databricks/access.ts';
-import { type Connector, clock, connectServices, secretsOf } from './instance.ts';
+import { clock } from '../system.ts';
+import { type Connector, connectServices, secretsOf } from './instance.ts';
 
 export const connectWorkspaces: Connector<Services & WorkspaceAccess> = (instance) => {
   const services = connectServices(instance);

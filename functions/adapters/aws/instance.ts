@@ -1,11 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from 'aws-lambda';
-import type { Clock } from '../../core/clock.ts';
 import { parseJson } from '../../core/json.ts';
-import type { Random, Secrets, Services } from '../../core/ports.ts';
+import type { Secrets, Services } from '../../core/ports.ts';
 import { Settings } from '../../core/settings/schema.ts';
+import { clock, random } from '../system.ts';
 import { type AwsAccount, lazily } from './clients.ts';
 import { type Environment, PACKAGED_SETTINGS, queueUrlsFrom, required, VARIABLES } from './environment.ts';
 import { jsonLogger } from './logger.ts';
@@ -28,9 +27,6 @@ export interface Instance {
 
 /** Makes the clients and caches that last from one invocation to the next. */
 export type Connector<Given> = (instance: Instance) => (context: Context) => Given;
-
-export const clock: Clock = { now: () => Date.now() };
-export const random: Random = { fraction: Math.random, uuid: randomUUID };
 
 export const secretsOf = ({ account }: Instance): Secrets => new AwsSecrets(clock, account);
 

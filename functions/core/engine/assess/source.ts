@@ -43,15 +43,21 @@ export async function resolveSource(
     parameters.push(secret);
     return [name, secret];
   };
+  const branch = branchOf(source.ref);
   const readBlob = (id: string): Promise<Uint8Array> => loadBlob(store, id);
 
   const { value: bundle, diagnostics } = await resolveBundle(await loadSnapshot(store, source.snapshot), {
     target: deploymentName(deployment).target,
     variables: Object.fromEntries(await Promise.all(Object.entries(rule.variables).map(valueFor))),
-    ignoreUndeclared: true,
+    ignoreUndeclared: !services.selection,
+    ...(services.selection && { variables: services.selection.variables, environment: services.selection.environment }),
     api,
     refuseHost: workspace && !workspace.anyHost ? hostGuard(workspace.host) : undefined,
-    git: { commit: source.commit || undefined, branch: branchOf(source.ref) || undefined, originUrl: source.originUrl },
+    git: {
+      commit: source.commit || undefined,
+      branch: branch === 'HEAD' ? undefined : branch,
+      originUrl: source.originUrl,
+    },
     readBlob,
   });
   const masked = maskDiagnostics(diagnostics, maskFor(parameters));

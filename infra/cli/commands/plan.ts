@@ -1,0 +1,35 @@
+import { lookAhead } from '../../../functions/core/engine/assess/look.ts';
+import type { Reads } from '../../../functions/core/engine/assess/survey.ts';
+import { Refusal } from '../../../functions/core/errors.ts';
+import { planAsText } from '../../../functions/core/render/text.ts';
+import type { PlanView } from '../../../functions/core/render/views.ts';
+import { openLocalDeployment } from '../in-process/deployment.ts';
+import { patiently } from '../in-process/look.ts';
+import type { BundleFlags } from '../local-bundle.ts';
+import { print, printDiagnostics, printJson, tell } from '../output.ts';
+import { type OutputFlags, styleOf } from '../terminal.ts';
+
+export async function plan(flags: BundleFlags & OutputFlags): Promise<void> {
+  const local = await openLocalDeployment(flags);
+  const reads: Reads = new Map();
+  const { view, guards, obstacle } = await patiently(local, (services) => lookAhead(services, { ...local, reads }));
+  printDiagnostics(view.warnings);
+  if (flags.output === 'json') printJson(planAsJson(view));
+  else print(planAsText({ ...view, warnings: [] }, styleOf(process.stdout)));
+  if (obstacle) throw new Refusal(obstacle.reason);
+  for (const { why } of guards) tell(`needs approval: ${why}`);
+}
+
+export function planAsJson({ changes, unchanged, files, builds }: PlanView): object {
+  const entries = changes
+    .filter(({ type }) => type !== 'files')
+    .map(({ key, action, remoteId, movedFrom, origin, summary, loses, caution, blocked, fields }) => [
+      key,
+      { action, id: remoteId, moved_from: movedFrom, origin, summary, loses, caution, blocked, fields },
+    ]);
+  return {
+    plan: Object.fromEntries([...entries, ...unchanged.map((key) => [key, { action: 'skip' }])]),
+    files,
+    builds,
+  };
+}

@@ -1,0 +1,69 @@
+import { resolveSource } from '../../../functions/core/engine/assess/source.ts';
+import { deploymentName } from '../../../functions/core/engine/deployment-id.ts';
+import { importCliState } from '../../../functions/core/engine/handover/import.ts';
+import { keys } from '../../../functions/core/engine/keys.ts';
+import { readValue } from '../../../functions/core/engine/records/record.ts';
+import { EMPTY_STATE, STATE } from '../../../functions/core/engine/records/state.ts';
+import { asObject, type JsonObject, member } from '../../../functions/core/json.ts';
+import { parentKey, typeOfKey } from '../../../functions/core/kinds/nodes.ts';
+import { kindOf } from '../../../functions/core/kinds/registry.ts';
+import { tableAsText } from '../../../functions/core/render/text.ts';
+import { readOnlyApi } from '../../../functions/core/workspace/guarded.ts';
+import { openLocalDeployment } from '../in-process/deployment.ts';
+import { patiently } from '../in-process/look.ts';
+import type { BundleFlags } from '../local-bundle.ts';
+import { print, printDiagnostics, printJson } from '../output.ts';
+import type { OutputFlags } from '../terminal.ts';
+
+interface Row {
+  readonly type: string;
+  readonly name: string;
+  readonly id?: string;
+  readonly url?: string;
+  /** What the next deploy does to its existence, in the Databricks CLI's words. */
+  readonly modified_status?: 'created' | 'deleted';
+}
+
+export async function summary(flags: BundleFlags & OutputFlags): Promise<void> {
+  const local = await openLocalDeployment(flags);
+  const { deployment, source } = local;
+  const { bundle, warnings, state, host } = await patiently(local, async (services) => {
+    const api = readOnlyApi(await services.workspace(deploymentName(deployment).workspace), services);
+    const resolved = await resolveSource(services, deployment, source, api);
+    const own = (await readValue(services.store, STATE, keys.state(deployment))) ?? EMPTY_STATE;
+    const imported = await importCliState(api, services.random, resolved.bundle.paths, own);
+    return { ...resolved, state: imported.state, host: api.transport.host };
+  });
+  const declared = new Set(bundle.resources.map(({ type, name }) => `resources.${type}.${name}`));
+  const all = new Set([...declared, ...Object.keys(state.resources).filter((key) => !parentKey(key))]);
+  const rows = [...all].sort().map((key): Row => {
+    const type = typeOfKey(key);
+    const name = key.slice(`resources.${type}.`.length);
+    const entry = member(state.resources, key);
+    if (!entry) return { type, name, modified_status: 'created' };
+    const path = kindOf(type)?.urlPath?.(entry.id, entry.config ?? {});
+    return {
+      type,
+      name,
+      id: entry.id,
+      url: path && `${host}/${path}`,
+      modified_status: declared.has(key) ? undefined : 'deleted',
+    };
+  });
+
+  printDiagnostics(warnings);
+  if (flags.output === 'json') return printJson(withRows(bundle.printable, rows));
+  const cells = rows.map(({ type, name, id = 'not deployed', url = '' }) => [`${type}.${name}`, id, url]);
+  print(
+    `${bundle.name} (${bundle.target}) in ${bundle.paths.root}\n\n${tableAsText(['RESOURCE', 'ID', 'URL'], cells)}`,
+  );
+}
+
+function withRows(config: JsonObject, rows: readonly Row[]): JsonObject {
+  const resources = { ...asObject(config.resources) };
+  for (const { type, name, ...facts } of rows) {
+    const group = asObject(resources[type]);
+    resources[type] = { ...group, [name]: { ...asObject(member(group, name)), ...facts } };
+  }
+  return { ...config, resources };
+}

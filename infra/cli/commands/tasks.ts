@@ -1,0 +1,52 @@
+import type { EndedRun } from '../../../functions/core/engine/records/deployment.ts';
+import type { Task } from '../../../functions/core/engine/records/desired.ts';
+import type { RunView } from '../../../functions/core/render/views.ts';
+import { capitalised, printable } from '../../../functions/core/render/words.ts';
+import { command, shellWord } from '../../../functions/core/shell.ts';
+import { RunNarrator } from '../../local/narrator.ts';
+import { openLocalDeployment } from '../in-process/deployment.ts';
+import { runLocally } from '../in-process/run.ts';
+import type { BundleFlags } from '../local-bundle.ts';
+import { print, printDiagnostics, printJson, tell } from '../output.ts';
+import { confirm, type OutputFlags, styleOf } from '../terminal.ts';
+
+export interface TaskFlags extends BundleFlags, OutputFlags {
+  readonly autoApprove?: boolean;
+  readonly forceLock?: boolean;
+}
+
+/** `deploy`, `destroy`, `bind` and `unbind` in a bundle's folder. */
+export async function runTask(task: Task, flags: TaskFlags): Promise<void> {
+  const local = await openLocalDeployment(flags);
+  const narrator = new RunNarrator(styleOf(process.stderr));
+  const run = await runLocally(local, task, {
+    ...flags,
+    confirm: askFor,
+    onProgress: (view) => {
+      for (const line of narrator.progress(view)) tell(line);
+    },
+  });
+  // The engine words its advice for a stack, where a deployment must be named.
+  const here = (advice: string): string => advice.replace(` --deployment ${shellWord(local.deployment)}`, '');
+  printDiagnostics(run.diagnostics.map(({ hint, ...rest }) => ({ ...rest, hint: hint && here(hint) })));
+  if (flags.output === 'json') printJson({ ...run, nextCommand: undefined });
+  else if (run.status === 'succeeded') print(`${capitalised(printable(run.reason))}.`);
+  if (run.status === 'succeeded') return;
+  process.exitCode = 1;
+  if (run.diagnostics.some(({ severity }) => severity === 'error')) return;
+  printDiagnostics([{ severity: 'error', summary: printable(run.reason), hint: hintFor(run) }]);
+}
+
+function askFor({ ending }: EndedRun): Promise<boolean> {
+  tell('\nThis needs your approval:');
+  for (const { why } of ending.guards ?? []) tell(`  - ${printable(why)}`);
+  return confirm('Go ahead?');
+}
+
+function hintFor({ nextCommand = '' }: RunView): string | undefined {
+  if (nextCommand.startsWith(command('approve'))) return 'Nothing was changed. Pass --auto-approve to go ahead.';
+  if (nextCommand.startsWith(command('unlock'))) return 'Wait for that deploy. If it is dead, pass --force-lock.';
+  return nextCommand.startsWith(command('rerun'))
+    ? 'Once that is mended, deploy again to finish what is left.'
+    : undefined;
+}

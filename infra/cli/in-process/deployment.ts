@@ -1,0 +1,104 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { clock, random } from '../../../functions/adapters/system.ts';
+import { identifyBundle } from '../../../functions/core/bundle/identify.ts';
+import { snapshotHash } from '../../../functions/core/bundle/snapshot.ts';
+import { sha256 } from '../../../functions/core/bytes.ts';
+import { MINUTE } from '../../../functions/core/clock.ts';
+import { deploymentId } from '../../../functions/core/engine/deployment-id.ts';
+import { keys } from '../../../functions/core/engine/keys.ts';
+import type { Source } from '../../../functions/core/engine/records/desired.ts';
+import { putValue } from '../../../functions/core/engine/records/record.ts';
+import { SNAPSHOT } from '../../../functions/core/engine/records/snapshot.ts';
+import { InvalidInput, Refusal } from '../../../functions/core/errors.ts';
+import { canonicalJson } from '../../../functions/core/json.ts';
+import type { Logger, Services, Store, WorkspaceAccess } from '../../../functions/core/ports.ts';
+import { BRANCHES } from '../../../functions/core/settings/rules.ts';
+import { Settings } from '../../../functions/core/settings/schema.ts';
+import { MemoryQueue } from '../../local/memory-queue.ts';
+import { MemoryStore } from '../../local/memory-store.ts';
+import { type BundleFlags, type LocalBundle, loadLocalBundle } from '../local-bundle.ts';
+import { printDiagnostics } from '../output.ts';
+import { workspaceFromEnvironment } from '../workspace-from-env.ts';
+import { DiskStore } from './disk-store.ts';
+
+const REPO = 'local/this/folder';
+/** As on Lambda, work is cut into invocations. This is also how long the work of a killed command stays leased. */
+const INVOCATION = 2 * MINUTE;
+
+const SILENT: Logger = { info() {}, warn() {}, error() {}, count() {} };
+
+/** The bundle in the working folder, dressed as a deployment so that the engine can run it in this process. */
+export interface LocalDeployment {
+  readonly deployment: string;
+  readonly source: Source;
+  readonly disk: DiskStore;
+  readonly queue: MemoryQueue;
+  /** For one invocation. */
+  services(): Services & WorkspaceAccess;
+}
+
+export async function openLocalDeployment(flags: BundleFlags, env = process.env): Promise<LocalDeployment> {
+  const bundle = await loadLocalBundle(flags, process.cwd(), env);
+  const { snapshot, selection, git, tree } = bundle;
+  const { value: named, diagnostics } = identifyBundle(snapshot, selection);
+  if (!named) throw new InvalidInput(diagnostics);
+  printDiagnostics(bundle.warnings);
+  const transport = workspaceFromEnvironment(env);
+  const workspace = new URL(transport.host).host.replace(/[^\w.-]/g, '_');
+
+  // Like the Databricks CLI's cache, the state belongs to one checkout; the workspace's copy joins checkouts up.
+  const home = env.BRICKWRIGHT_HOME || join(homedir(), '.brickwright');
+  const disk = new DiskStore(join(home, 'bundles', sha256(join(tree.root ?? '', snapshot.folder)).slice(0, 16)));
+  const store = withSources(disk, bundle);
+  const hash = snapshotHash(snapshot);
+  await putValue(store, SNAPSHOT, keys.snapshot(hash), snapshot);
+
+  const branch = git.branch ?? 'HEAD';
+  const settings = Settings.parse({
+    forges: {},
+    workspaces: { [workspace]: { host: transport.host, secret: 'the environment' } },
+    repositories: [{ repo: REPO, deploy: [{ branch, workspace }] }],
+    // Someone is at the terminal, and would rather hear of a lock than wait for it.
+    limits: { lockMinutes: 0 },
+  });
+  const queue = new MemoryQueue(clock);
+  return {
+    deployment: deploymentId({ workspace, bundle: named.name, target: named.target }),
+    source: {
+      repo: REPO,
+      owner: REPO,
+      ref: `${BRANCHES}${branch}`,
+      folder: snapshot.folder,
+      commit: git.commit ?? '',
+      originUrl: git.originUrl,
+      snapshot: hash,
+      fingerprint: sha256(canonicalJson({ hash, variables: selection.variables, environment: selection.environment })),
+    },
+    disk,
+    queue,
+    services: () => ({
+      ...{ settings, store, queue, clock, random, selection },
+      log: SILENT,
+      deadline: clock.now() + INVOCATION,
+      workspace: async () => transport,
+      parameter: (name) =>
+        Promise.reject(new Refusal(`${name} is in Parameter Store, which this command does not read`)),
+    }),
+  };
+}
+
+/** Files are read where they are, and the snapshot, which may hold secrets, stays in memory. */
+function withSources(disk: Store, { readBlob }: LocalBundle): Store {
+  const memory = new MemoryStore();
+  const blobs = keys.blob('');
+  const storeOf = (key: string): Store => (key.startsWith('snapshots/') ? memory : disk);
+  return {
+    get: async (key) =>
+      key.startsWith(blobs) ? { body: await readBlob(key.slice(blobs.length)), etag: key } : storeOf(key).get(key),
+    has: (key) => storeOf(key).has(key),
+    put: (key, body, condition) => storeOf(key).put(key, body, condition),
+    delete: (key) => storeOf(key).delete(key),
+    list: (prefix) => storeOf(prefix).list(prefix),
+  };
+}

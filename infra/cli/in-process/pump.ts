@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '../../../functions/core/clock.ts';
+import { handleChange } from '../../../functions/core/engine/apply/advance.ts';
+import { wakePlanner } from '../../../functions/core/engine/messages.ts';
+import { handleWakeUps } from '../../../functions/core/engine/plan/reconcile.ts';
+import type { QueueName } from '../../../functions/core/ports.ts';
+import type { ReceivedMessage } from '../../local/memory-queue.ts';
+import type { LocalDeployment } from './deployment.ts';
+
+const BATCH = 100;
+const LONGEST_NAP = SECOND / 4;
+
+/** Does for the engine what SQS and Lambda do, until `isOver` says so. An error of any invocation ends it. */
+export async function pump(
+  { deployment, queue, services }: LocalDeployment,
+  isOver: () => Promise<boolean>,
+): Promise<void> {
+  const running = new Set<Promise<void>>();
+  const failures: unknown[] = [];
+  const invoke = (messages: readonly ReceivedMessage[], handle: () => Promise<void>): void => {
+    const invocation = handle()
+      .catch((error: unknown) => void failures.push(error))
+      .finally(() => {
+        for (const message of messages) queue.acknowledge(message);
+        running.delete(invocation);
+      });
+    running.add(invocation);
+  };
+  const take = (name: QueueName): ReceivedMessage[] => queue.receive(name, BATCH);
+
+  while (failures.length === 0 && !(await isOver())) {
+    const wakeUps = take('plan');
+    if (wakeUps.length > 0)
+      invoke(wakeUps, () =>
+        handleWakeUps(
+          services(),
+          wakeUps.map(({ body }) => body),
+        ),
+      );
+    for (const step of [...take('apply'), ...take('files')]) invoke([step], () => handleChange(services(), step.body));
+    // Here the only requests are delayed wake-ups, and there is no forge to report to.
+    for (const request of take('requests')) invoke([request], () => wakePlanner(services(), { deployment }));
+    for (const report of take('report')) queue.acknowledge(report);
+
+    const nap = new AbortController();
+    const untilDue = Math.max((queue.nextDueAt() ?? Number.POSITIVE_INFINITY) - Date.now(), 0);
+    await Promise.race([...running, sleep(Math.min(untilDue, LONGEST_NAP), undefined, nap).catch(() => {})]);
+    nap.abort();
+  }
+  await Promise.all(running);
+  if (failures.length > 0) throw failures[0];
+}

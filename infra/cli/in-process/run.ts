@@ -1,0 +1,107 @@
+import { userInfo } from 'node:os';
+import { SECOND } from '../../../functions/core/clock.ts';
+import { keys } from '../../../functions/core/engine/keys.ts';
+import { wakePlanner } from '../../../functions/core/engine/messages.ts';
+import {
+  DEPLOYMENT,
+  type Deployment,
+  ENDED_RUN,
+  type EndedRun,
+} from '../../../functions/core/engine/records/deployment.ts';
+import { DESIRED, type Task, withOrder } from '../../../functions/core/engine/records/desired.ts';
+import { readValue, requireValue, updateRecord } from '../../../functions/core/engine/records/record.ts';
+import { obey } from '../../../functions/core/engine/requests/orders.ts';
+import { viewRun } from '../../../functions/core/engine/views/run.ts';
+import { Refusal } from '../../../functions/core/errors.ts';
+import type { RunView } from '../../../functions/core/render/views.ts';
+import type { LocalDeployment } from './deployment.ts';
+import { lockFolder } from './folder-lock.ts';
+import { pump } from './pump.ts';
+
+const NEWS_EVERY = SECOND / 2;
+
+export interface RunChoices {
+  readonly autoApprove?: boolean;
+  readonly forceLock?: boolean;
+  /** Asked when a run is held for what an approval can let through. */
+  confirm(run: EndedRun): Promise<boolean>;
+  onProgress(run: RunView): void;
+}
+
+/** Runs a task to its end, and again once approved or once a lock is broken. Ctrl-C cancels it cleanly. */
+export async function runLocally(local: LocalDeployment, task: Task, choices: RunChoices): Promise<RunView> {
+  const { deployment, disk } = local;
+  const unlock = lockFolder(disk.folder);
+  const ask = (request: { type: 'cancel' | 'unlock' } | { type: 'approve'; run: number }): Promise<void> =>
+    obey(local.services(), { ...request, deployment, by: userName(), id: local.services().random.uuid() });
+  const cancel = (): void => void ask({ type: 'cancel' }).catch(() => process.exit(130));
+  process.once('SIGINT', cancel);
+  try {
+    await order(local, task, choices);
+    let { run, view } = await runToEnd(local, choices);
+    if (choices.forceLock && (await recordOf(local))?.blockedBy) {
+      await order(local, task, choices);
+      ({ run, view } = await runToEnd(local, choices));
+    }
+    if (run.ending.guards && (await choices.confirm(run))) {
+      await ask({ type: 'approve', run: run.number });
+      ({ run, view } = await runToEnd(local, choices));
+    }
+    // Plans hold secrets, and nothing here reads a run once it has ended.
+    for (const prefix of ['plans', 'runs']) await disk.delete(`${prefix}/${deployment}/`);
+    return view;
+  } finally {
+    process.off('SIGINT', cancel);
+    unlock();
+  }
+}
+
+const recordOf = ({ disk, deployment }: LocalDeployment): Promise<Deployment | undefined> =>
+  readValue(disk, DEPLOYMENT, keys.deployment(deployment));
+
+/** What a killed command left behind is cancelled, so that its changes are folded and no more are made. */
+async function order(local: LocalDeployment, task: Task, { autoApprove, forceLock }: RunChoices): Promise<void> {
+  const { deployment, source } = local;
+  const { generation = 0, active, blockedBy } = (await recordOf(local)) ?? {};
+  const by = userName();
+  const desired = {
+    source,
+    generation,
+    orders: [],
+    handled: [],
+    cancel: active && { run: active.id, by },
+    breakLock: forceLock ? blockedBy?.id : undefined,
+  };
+  await updateRecord(local.services(), DESIRED, keys.desired(deployment), () =>
+    withOrder(desired, generation, { task, by, autoApprove }),
+  );
+  await wakePlanner(local.services(), { deployment });
+}
+
+async function runToEnd(local: LocalDeployment, { onProgress }: RunChoices): Promise<{ run: EndedRun; view: RunView }> {
+  const { deployment, disk } = local;
+  const number = ((await recordOf(local))?.runs ?? 0) + 1;
+  let toldAt = Date.now();
+  await pump(local, async () => {
+    if ((await recordOf(local))?.history[0]?.number === number) return true;
+    if (Date.now() - toldAt < NEWS_EVERY) return false;
+    toldAt = Date.now();
+    const view = await viewRun(disk, deployment, number);
+    if (view) onProgress(view);
+    return false;
+  });
+  const [view, id] = [await viewRun(disk, deployment, number), (await recordOf(local))?.history[0]?.id];
+  if (!view || !id)
+    throw new Refusal(`the record of run ${number} has vanished from ${disk.folder}`, 'Run the command again.');
+  onProgress(view);
+  return { view, run: await requireValue(disk, ENDED_RUN, keys.endedRun({ deployment, run: id })) };
+}
+
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run as a user that has no name.
+    return 'the command';
+  }
+}

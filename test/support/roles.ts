@@ -1,0 +1,29 @@
+import type { Queue, Store } from '../../functions/core/ports.ts';
+import { FUNCTIONS, type FunctionName } from '../../infra/aws/wiring.ts';
+
+const matcherFor = (patterns: readonly string[]) =>
+  new RegExp(`^(${patterns.map((pattern) => pattern.replaceAll('.', '\\.').replaceAll('*', '.*')).join('|')})$`);
+
+/** A store and queues that refuse what the function's role would. Denials are listed too, since a handler may catch them. */
+export function underRole(name: FunctionName, { store, queue }: { store: Store; queue: Queue }, denials: string[]) {
+  const { store: access, sends } = FUNCTIONS[name];
+  const allowed = { read: matcherFor(access.read), write: matcherFor(access.write), delete: matcherFor(access.delete) };
+  const deny = (what: string) => {
+    denials.push(`the role of ${name} may not ${what}`);
+    return Promise.reject(new Error(denials.at(-1)));
+  };
+  const checked = <T>(verb: keyof typeof allowed, key: string, call: () => Promise<T>) =>
+    allowed[verb].test(key) ? call() : deny(`${verb} ${key}`);
+  return {
+    store: {
+      get: (key) => checked('read', key, () => store.get(key)),
+      has: (key) => checked('read', key, () => store.has(key)),
+      put: (key, body, condition) => checked('write', key, () => store.put(key, body, condition)),
+      delete: (key) => checked('delete', key, () => store.delete(key)),
+      list: (prefix) => store.list(prefix),
+    } satisfies Store,
+    queue: {
+      send: (to, messages) => (sends.includes(to) ? queue.send(to, messages) : deny(`send to ${to}`)),
+    } satisfies Queue,
+  };
+}

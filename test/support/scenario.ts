@@ -1,0 +1,181 @@
+import { workspaceAccess } from '../../functions/adapters/databricks/access.ts';
+import { forgeAccess } from '../../functions/adapters/forges/registry.ts';
+import { DAY } from '../../functions/core/clock.ts';
+import { deploymentsIn, keys } from '../../functions/core/engine/keys.ts';
+import { readValue } from '../../functions/core/engine/records/record.ts';
+import { REJECTED } from '../../functions/core/engine/records/rejected.ts';
+import { viewRun } from '../../functions/core/engine/views/run.ts';
+import type { Delivery } from '../../functions/core/forge.ts';
+import { type JsonObject, stringifyJson } from '../../functions/core/json.ts';
+import { Settings } from '../../functions/core/settings/schema.ts';
+import { FUNCTION_NAMES, FUNCTIONS, type FunctionName } from '../../infra/aws/wiring.ts';
+import { createEmulator, type EmulatorOptions } from '../../infra/emulator/emulator.ts';
+import { Random } from '../../infra/emulator/random.ts';
+import { memoryForge } from '../../infra/local/forge/memory-forge.ts';
+import { HANDLERS } from '../../infra/local/handlers.ts';
+import { contextFor, failedIn, scheduleEvent, sqsEvent, urlEvent } from '../../infra/local/invoke.ts';
+import { MemoryQueue, type ReceivedMessage } from '../../infra/local/memory-queue.ts';
+import { MemoryStore } from '../../infra/local/memory-store.ts';
+import { underRole } from './roles.ts';
+
+export const HOST = 'https://staging.test';
+export const REPO = 'github.com/acme/data';
+export const WORKSPACE_TOKEN = 'workspace-token-canary';
+export const FORGE_TOKEN = 'forge-token-canary';
+const WEBHOOK_SECRET = 'webhook-secret-canary';
+const PAGE_URL = 'https://page.test/';
+
+export interface ScenarioOptions {
+  /** Of the repository acme/data. `workspace` may be left out. By default `main` goes to the default target. */
+  rules?: JsonObject[];
+  limits?: JsonObject;
+  /** Top-level settings, in place of the default ones of the same name. */
+  settings?: JsonObject;
+  /** Parameter Store, by name. */
+  parameters?: Record<string, string>;
+  emulator?: EmulatorOptions;
+  seed?: number;
+}
+
+export function settingsFor({ rules = [{ branch: 'main' }], limits, settings }: ScenarioOptions) {
+  return Settings.parse({
+    forges: { 'github.com': { type: 'github', secret: '/forge' } },
+    workspaces: { staging: { host: HOST, secret: '/workspace' } },
+    repositories: [{ repo: REPO, deploy: rules.map((rule) => ({ workspace: 'staging', ...rule })) }],
+    limits,
+    ...settings,
+  });
+}
+
+/** The real handlers and adapters, each under its own role, on a virtual clock with the outside world in memory. */
+export function scenario(options: ScenarioOptions = {}) {
+  let now = Date.UTC(2026, 0, 5, 9);
+  const clock = { now: () => now };
+  const random = new Random(options.seed ?? 1);
+  const store = new MemoryStore();
+  const queue = new MemoryQueue(clock);
+  const workspace = createEmulator({ clock, ...options.emulator });
+  const forge = memoryForge({ clock, token: FORGE_TOKEN, webhookSecret: WEBHOOK_SECRET });
+  const parameters = new Map(Object.entries(options.parameters ?? {}))
+    .set('/forge', JSON.stringify({ token: FORGE_TOKEN, webhookSecret: WEBHOOK_SECRET }))
+    .set('/workspace', JSON.stringify({ token: WORKSPACE_TOKEN }));
+  const secretReads: string[] = [];
+  const secrets = {
+    async read(name: string) {
+      secretReads.push(name);
+      return parameters.get(name) ?? Promise.reject(new Error(`no parameter ${name}`));
+    },
+  };
+  const logs: JsonObject[] = [];
+  const alerts: { subject: string; text: string }[] = [];
+  const messages: ReceivedMessage[] = [];
+  const denials: string[] = [];
+  let settings = settingsFor(options);
+
+  const ports = new Map(FUNCTION_NAMES.map((name) => [name, underRole(name, { store, queue }, denials)]));
+  const connect = (name: FunctionName) => (context: { getRemainingTimeInMillis(): number }) => {
+    const write = (level: string) => (message: string, fields?: JsonObject) =>
+      void logs.push({ level, name, message, ...fields });
+    return {
+      ...(ports.get(name) as ReturnType<typeof underRole>),
+      ...forgeAccess({ settings, secrets, fetch: forge.fetch, clock }),
+      ...workspaceAccess({ settings, secrets, fetch: workspace.fetch, clock }),
+      ...{ settings, clock, random, pageUrl: PAGE_URL },
+      log: { info: write('info'), warn: write('warn'), error: write('error'), count() {} },
+      deadline: now + context.getRemainingTimeInMillis(),
+      alert: async (alert: { subject: string; text: string }) => void alerts.push(alert),
+    };
+  };
+  async function invoke(name: FunctionName, event: unknown) {
+    const result = await HANDLERS[name](connect(name))(event as never, contextFor(name, clock, random.uuid()));
+    if (denials.length > 0) throw new Error(denials.join('\n'));
+    return result as never;
+  }
+
+  const deliver = ({ headers, body }: Delivery): Promise<{ statusCode: number; body: string }> =>
+    invoke('webhook', urlEvent({ method: 'POST', url: '/', headers, body }, clock));
+
+  /** One invocation for each queue that has something due. Says whether there was any. */
+  async function tick() {
+    let worked = false;
+    for (const name of FUNCTION_NAMES) {
+      for (const source of FUNCTIONS[name].sources) {
+        const batch = queue.receive(source.queue, source.batchSize);
+        if (batch.length === 0) continue;
+        worked = true;
+        messages.push(...batch);
+        const failed = failedIn(batch, await invoke(name, sqsEvent(batch)));
+        for (const message of batch) if (!failed.includes(message)) queue.acknowledge(message);
+      }
+    }
+    return worked;
+  }
+
+  /** Delivers the forge's webhooks and works off the queues, until they are empty or `done` or the time is up. */
+  async function runUntil(done: () => unknown, milliseconds = DAY) {
+    const limit = now + milliseconds;
+    while (!(await done())) {
+      for (const delivery of forge.deliveries.splice(0)) await deliver(delivery);
+      if (await tick()) continue;
+      const dueAt = queue.nextDueAt();
+      if (forge.deliveries.length > 0) continue;
+      if (dueAt === undefined || dueAt > limit) return;
+      now = Math.max(now, dueAt);
+    }
+  }
+
+  async function runUntilIdle() {
+    await runUntil(() => false);
+    if (!queue.isEmpty()) throw new Error('the queues were still busy after a day');
+  }
+
+  async function runFor(milliseconds: number) {
+    const end = now + milliseconds;
+    await runUntil(() => false, milliseconds);
+    now = end;
+  }
+
+  const send = (request: JsonObject | string) =>
+    queue.send('requests', [{ body: typeof request === 'string' ? request : stringifyJson(request) }]);
+
+  return {
+    ...{ clock, store, queue, workspace, forge, logs, alerts, messages, parameters, secretReads },
+    ...{ deliver, tick, runUntil, runUntilIdle, runFor, send },
+    /** Pushes to `main`, and lets everything that follows happen. Returns the commit. */
+    async deploy(files: Parameters<typeof forge.commit>[1]) {
+      const commit = forge.commit('main', files);
+      await runUntilIdle();
+      return commit;
+    },
+    /** Sends a request, and lets everything that follows happen. */
+    async ask(request: JsonObject | string) {
+      await send(request);
+      await runUntilIdle();
+    },
+    sweep: () => invoke('sweeper', scheduleEvent(clock)),
+    open: (url: string): Promise<{ statusCode: number; body: string }> =>
+      invoke('page', urlEvent({ method: 'GET', url: url.replace(PAGE_URL, '/') }, clock)),
+    /** As after `npm run deploy` with another settings file. */
+    reconfigure(next: ScenarioOptions) {
+      settings = settingsFor(next);
+    },
+    /** A commit's only status. */
+    statusOf(commit: string) {
+      const [status, other] = Object.values(forge.statusesOf(commit));
+      if (other) throw new Error(`${commit} has several statuses: ${stringifyJson(forge.statusesOf(commit))}`);
+      return status;
+    },
+    /** The latest run, or another by number, of the first deployment or a named one. */
+    async run(number?: number, deployment?: string) {
+      return viewRun(store, deployment ?? deploymentsIn(await store.list('desired/'))[0] ?? '', number);
+    },
+    async rejected() {
+      const listed = await store.list(keys.rejected('').replace('.json', ''));
+      return Promise.all(listed.map((key) => readValue(store, REJECTED, key)));
+    },
+    /** The live resources of one type. */
+    live: (type: string) => workspace.inventory().filter((resource) => resource.type === type),
+  };
+}
+
+export type Scenario = ReturnType<typeof scenario>;
