@@ -22,7 +22,7 @@ export const HOST = 'https://staging.test';
 export const REPO = 'github.com/acme/data';
 export const WORKSPACE_TOKEN = 'workspace-token-canary';
 export const FORGE_TOKEN = 'forge-token-canary';
-const WEBHOOK_SECRET = 'webhook-secret-canary';
+export const WEBHOOK_SECRET = 'webhook-secret-canary';
 const PAGE_URL = 'https://page.test/';
 
 export interface ScenarioOptions {
