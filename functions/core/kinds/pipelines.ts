@@ -47,7 +47,7 @@ export const pipelines = defineKind({
       ),
     ),
     clusters: keyedBy('label'),
-    ...under(['clusters[*]'], CLUSTER_SPEC),
+    ...under(['clusters[*]'], { ...CLUSTER_SPEC, apply_policy_default_values: writeOnly() }),
     ...each(['event_log.catalog', 'event_log.schema'], filled("by default it is the pipeline's own")),
     ...each(['run_as', 'allow_duplicate_names', 'dry_run'], writeOnly()),
     cascade_on_destroy: DELETE_OPTION,

@@ -1,8 +1,8 @@
 import { lookAhead } from '../../../functions/core/engine/assess/look.ts';
 import type { Reads } from '../../../functions/core/engine/assess/survey.ts';
-import { Refusal } from '../../../functions/core/errors.ts';
 import { planAsText } from '../../../functions/core/render/text.ts';
 import type { PlanView } from '../../../functions/core/render/views.ts';
+import { printable } from '../../../functions/core/render/words.ts';
 import { openLocalDeployment } from '../in-process/deployment.ts';
 import { patiently } from '../in-process/look.ts';
 import type { BundleFlags } from '../local-bundle.ts';
@@ -16,8 +16,10 @@ export async function plan(flags: BundleFlags & OutputFlags): Promise<void> {
   printDiagnostics(view.warnings);
   if (flags.output === 'json') printJson(planAsJson(view));
   else print(planAsText({ ...view, warnings: [] }, styleOf(process.stdout)));
-  if (obstacle) throw new Refusal(obstacle.reason);
-  for (const { why } of guards) tell(`needs approval: ${why}`);
+  const hurdles = obstacle
+    ? [`a deploy would stop: ${obstacle.reason}`]
+    : guards.map(({ why }) => `needs approval: ${why}`);
+  for (const hurdle of hurdles) tell(printable(hurdle));
 }
 
 export function planAsJson({ changes, unchanged, files, builds }: PlanView): object {
