@@ -19,7 +19,7 @@ export class Report {
   }
 
   add(diagnostic: Diagnostic): undefined {
-    const key = JSON.stringify([diagnostic.at, diagnostic.summary]);
+    const key = JSON.stringify([diagnostic.severity, diagnostic.at, diagnostic.summary]);
     if (this.found.has(key) || ++this.counts[diagnostic.severity] > MOST_OF_EACH_SEVERITY) return;
     this.found.set(key, diagnostic);
   }

@@ -38,6 +38,7 @@ import { Report } from './report.ts';
 import { linkCatalogObjects } from './resources/catalog-links.ts';
 import { fitClusters, overrideCompute } from './resources/compute.ts';
 import { addDefaults, dropEmptyStrings, markAsDeployedByBundle } from './resources/defaults.ts';
+import { limitFanOut } from './resources/fan-out.ts';
 import { mergeKeyedLists } from './resources/keyed-lists.ts';
 import { applyPermissions } from './resources/permissions.ts';
 import { applyPresets } from './resources/presets.ts';
@@ -65,6 +66,7 @@ const SETTINGS: readonly Pass[] = [
 
 const RESOURCES: readonly Pass[] = [
   fillResources,
+  limitFanOut,
   checking(checkDeclarations),
   mergeKeyedLists,
   checking(checkSingleNodeClusters),

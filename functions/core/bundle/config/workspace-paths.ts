@@ -1,8 +1,8 @@
 import { join } from 'node:path/posix';
 import type { Context } from '../pass.ts';
 import { WORKSPACE_PATHS } from '../schema/root-shape.ts';
-import { put, putIfBlank, rewrite, rewriteStrings, withText } from '../value/edit.ts';
-import { textAt, textOf, type Value } from '../value/value.ts';
+import { put, rewrite, rewriteStrings, set, withText } from '../value/edit.ts';
+import { placeAt, scalar, textAt, textOf, type Value } from '../value/value.ts';
 import { userOf } from './user.ts';
 
 const BELOW_ROOT = { file_path: 'files', resource_path: 'resources', artifact_path: 'artifacts', state_path: 'state' };
@@ -16,10 +16,11 @@ export function addWorkspacePaths(config: Value): Value {
   const root = written.startsWith('~/')
     ? join('/Workspace/Users', userOf(config), written.slice(2)).replace(/\/$/, '')
     : written;
-  const complete = Object.entries(BELOW_ROOT).reduce(
-    (next, [field, folder]) => putIfBlank(next, `workspace.${field}`, join(root, folder)),
-    put(config, 'workspace.root_path', root),
-  );
+  const rooted = put(config, 'workspace.root_path', root);
+  const at = placeAt(rooted, 'workspace.root_path');
+  const complete = Object.entries(BELOW_ROOT)
+    .filter(([field]) => !textAt(config, ['workspace', field]))
+    .reduce((next, [field, folder]) => set(next, ['workspace', field], scalar(join(root, folder), at)), rooted);
   return rewrite(complete, `workspace.${WORKSPACE_PATHS.join('|')}`, (path) =>
     /^\/(?!Workspace\/|Volumes\/)/.test(textOf(path)) ? withText(path, `/Workspace${textOf(path)}`) : path,
   );

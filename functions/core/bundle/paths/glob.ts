@@ -1,6 +1,8 @@
 export type NameTest = (name: string) => boolean;
 
 const TOKEN = /\\(.)|\[\^?(?:\\.|[^\]\\])+\]|./gsu;
+/** Four times the longest name that a file can have. */
+const LONGEST_PATTERN = 1024;
 
 export const isGlob = (text: string): boolean => /[*?[]/.test(text);
 
@@ -9,7 +11,7 @@ export const isGlob = (text: string): boolean => /[*?[]/.test(text);
  * right, one at a time, because a single expression with many stars can be made to backtrack for hours.
  */
 export function nameTest(pattern: string): NameTest {
-  if (!/[*?[\\]/.test(pattern)) return (name) => name === pattern;
+  if (pattern.length > LONGEST_PATTERN || !/[*?[\\]/.test(pattern)) return (name) => name === pattern;
   const parts = [''];
   for (const [token, escaped] of pattern.matchAll(TOKEN)) {
     if (token === '*') parts.push('');

@@ -1,4 +1,5 @@
 import { dirname } from 'node:path/posix';
+import { counted, LIMITS } from '../limits.ts';
 import type { Context } from '../pass.ts';
 import { put, rewrite, withItems } from '../value/edit.ts';
 import { get, itemsOf, textAt, textOf, type Value } from '../value/value.ts';
@@ -6,13 +7,25 @@ import { escapeGlob, isGlob } from './glob.ts';
 import { isLocalPath, relativeTo, treePath } from './tree-path.ts';
 
 /** A pipeline's `notebook.path` or `file.path` may be a glob, which stands for one library per file. */
-export function expandPipelineGlobs(config: Value, { files, snapshot }: Context): Value {
+export function expandPipelineGlobs(config: Value, { files, snapshot, report }: Context): Value {
+  let matched = 0;
   function expand(library: Value): Value[] {
     const field = textAt(library, 'notebook.path') ? 'notebook.path' : 'file.path';
     const pattern = get(library, field);
-    if (!pattern || !isGlob(textOf(pattern)) || !isLocalPath(textOf(pattern))) return [library];
+    if (!pattern || matched > LIMITS.files || !isGlob(textOf(pattern)) || !isLocalPath(textOf(pattern)))
+      return [library];
     const base = treePath(snapshot.folder, dirname(pattern.at.file));
     const matches = files.glob(treePath(escapeGlob(base), textOf(pattern)));
+    matched += matches.length;
+    if (matched > LIMITS.files) {
+      return (
+        report.error(
+          pattern.at,
+          `the pipelines' globs match more than ${counted(LIMITS.files)} files`,
+          'Narrow them.',
+        ) ?? []
+      );
+    }
     return matches.length > 0 ? matches.map((path) => put(library, field, `./${relativeTo(base, path)}`)) : [library];
   }
   return rewrite(config, 'resources.pipelines.*.libraries', (libraries) =>

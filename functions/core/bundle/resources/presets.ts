@@ -2,7 +2,7 @@ import { basename, dirname } from 'node:path/posix';
 import { cloudTag, identifierFrom } from '../config/names.ts';
 import type { Context } from '../pass.ts';
 import { byText } from '../paths/tree-path.ts';
-import { put, putIfBlank, putIfMissing, rewrite, rewriteAll, set, withItems, without } from '../value/edit.ts';
+import { put, putIfBlank, rewrite, rewriteAll, set, withItems, without } from '../value/edit.ts';
 import {
   fromJson,
   get,
@@ -10,9 +10,11 @@ import {
   isSet,
   isString,
   itemsOf,
+  mapping,
   membersOf,
   placeAt,
   primitiveOf,
+  scalar,
   textAt,
   textOf,
   type Value,
@@ -65,11 +67,9 @@ function addTags(start: Value, { options }: Context): Value {
   const host = options.api?.transport.host;
   const forCloud: Tags = tags.map(([key, value]) => [cloudTag(key, 'key', host), cloudTag(value, 'value', host)]);
 
-  let config = rewrite(start, 'resources.jobs|pipelines.*', (resource) =>
-    tags.reduce((tagged, [key, value]) => putIfBlank(tagged, ['tags', key], value), resource),
-  );
+  let config = rewrite(start, 'resources.jobs|pipelines.*', (resource) => mergeTags(resource, 'tags', tags, textOf));
   config = rewrite(config, 'resources.clusters|instance_pools.*', (resource) =>
-    forCloud.reduce((tagged, [key, value]) => putIfMissing(tagged, ['custom_tags', key], value), resource),
+    mergeTags(resource, 'custom_tags', forCloud, isSet),
   );
   config = rewrite(config, 'resources.models|experiments.*', (resource) => appendTags(resource, 'tags', tags));
   return rewrite(config, 'resources.sql_warehouses.*', (warehouse) =>
@@ -77,10 +77,20 @@ function addTags(start: Value, { options }: Context): Value {
   );
 }
 
+function mergeTags(resource: Value, field: string, tags: Tags, counts: (own: Value | undefined) => unknown): Value {
+  if (isString(get(resource, field))) return resource;
+  const own = membersOf(get(resource, field));
+  const added = tags
+    .filter(([key]) => !counts(own.get(key)))
+    .map(([key, value]) => [key, scalar(value, resource.at)] as const);
+  return set(resource, field, mapping([...own, ...added], resource.at));
+}
+
 function appendTags(resource: Value, field: string, tags: Tags): Value {
   if (isString(get(resource, field))) return resource;
   const own = itemsOf(get(resource, field));
-  const lacking = tags.filter(([key]) => !own.some((tag) => textAt(tag, 'key') === key));
+  const keys = new Set(own.map((tag) => textAt(tag, 'key')));
+  const lacking = tags.filter(([key]) => !keys.has(key));
   const added = lacking.map(([key, value]) => fromJson({ key, value: value || undefined }, resource.at));
   return set(resource, field, withItems(resource, [...own, ...added]));
 }

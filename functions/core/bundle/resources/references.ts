@@ -61,7 +61,7 @@ function respell({ text, path }: Reference, at: Location, config: Value, report:
     );
     return text;
   }
-  const known = field.length === 0 || describeField(`${type}`, field) ? field : fromTerraform(`${type}`, field);
+  const known = fromTerraform(`${type}`, field) ?? (describeField(`${type}`, field) && field);
   if (known) return `\${${formatFieldPath(['resources', type, name, ...known])}}`;
   const summary = `${text} refers to a field that ${type} do not have`;
   if (TERRAFORM_ONLY.includes(`${field[0]}`))

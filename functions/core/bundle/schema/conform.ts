@@ -1,6 +1,7 @@
 import { type FieldPath, formatFieldPath } from '../../field-path.ts';
 import { referencesIn } from '../../reference-syntax.ts';
 import type { Report } from '../report.ts';
+import { NO_BREAK_SPACE } from '../source/syntax-errors.ts';
 import { mapChildren } from '../value/edit.ts';
 import { describeKind, isSet, itemsOf, membersOf, placeOf, type Scalar, textOf, type Value } from '../value/value.ts';
 import { coerce } from './coerce.ts';
@@ -28,10 +29,11 @@ export function conform(value: Value, shape: Shape, report: Report, path: FieldP
       return shape.type === 'object' ? dropUnknown(`${step}`, child, shape, report, path) : undefined;
     });
   }
+  const advice = kind === 'list' ? 'Start each item with "- ".' : `Write ${EXPECTED[shape.type]} there, or remove it.`;
   return report.warn(
     placeOf(value),
     `${formatFieldPath(path) || 'the file'} is ${describeKind(value)} where ${EXPECTED[shape.type]} is expected, so it is ignored`,
-    kind === 'list' ? 'Start each item with "- ".' : `Write ${EXPECTED[shape.type]} there, or remove it.`,
+    textOf(value).includes('\u00a0') ? NO_BREAK_SPACE : advice,
   );
 }
 

@@ -20,6 +20,7 @@ export class FileCollector {
   private readonly files = new Map<string, Found>();
   private readonly syncable = new Set<string>();
   private readonly ignoredFolders = new Map<string, Promise<boolean>>();
+  private readonly skipped = new Map<string, 'symlink' | 'submodule'>();
   private readonly folders = new Set<string>();
   private readonly walked = new Set<string>();
   private readonly ignoreRules = new Map<string, Promise<readonly PathTest[]>>();
@@ -52,6 +53,9 @@ export class FileCollector {
     }
     for (const root of this.reach.includes.length > 0 ? this.reach.syncRoots : []) await this.takeIncluded(root);
     for (const found of configFiles) this.take(found, false);
+    for (const [path, type] of this.skipped) {
+      if (!this.walked.has(path) && !this.syncable.has(path)) this.warnOfSkipped(path, type);
+    }
     return { files: await this.describeFiles(), folders: [...this.folders].sort() };
   }
 
@@ -86,7 +90,7 @@ export class FileCollector {
       if (name === '.git' || !(await filter(found))) continue;
       if (type === 'folder') await this.walk(found, filter, warns);
       else if (type === 'file') this.take(found, true);
-      else if (warns) this.warnOfSkipped(path, type);
+      else if (warns) this.skipped.set(path, type);
     }
   }
 

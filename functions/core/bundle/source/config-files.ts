@@ -8,8 +8,9 @@ import { Report } from '../report.ts';
 import type { ConfigFile, Snapshot } from '../snapshot.ts';
 import { thaw } from '../value/stored.ts';
 import { get, itemsOf, textOf, type Value } from '../value/value.ts';
+import { fullAllowance } from './convert-nodes.ts';
 import { decodeText, firstUnreadableLine } from './decode.ts';
-import { fullAllowance, parseYaml } from './parse-yaml.ts';
+import { parseYaml } from './parse-yaml.ts';
 import { BadSymlink, type Found, type TreeReader } from './tree-reader.ts';
 
 export const READ_WIDTH = 8;
@@ -111,7 +112,13 @@ export class ConfigReader {
         );
       }
       if (asJson && !isJsonObject(text)) {
-        return report.error(at, `${file} is not a JSON object`, 'Write it as {"name": "value"}.') ?? [];
+        return (
+          report.error(
+            at,
+            `${file} is not a JSON object`,
+            'Write it as {"name": "value"}, with no comment and no comma at the end.',
+          ) ?? []
+        );
       }
       const content = parseYaml(text, file, report, this.allowance);
       return content ? [{ file, content }] : [];

@@ -1,179 +1,74 @@
-import { isAlias, isMap, isScalar, isSeq, LineCounter, type ParsedNode, parseDocument, type YAMLMap } from 'yaml';
+import { type Document, LineCounter, parseDocument, type YAMLError } from 'yaml';
 import type { Location } from '../../diagnostic.ts';
-import { counted, LIMITS, mebibytes } from '../limits.ts';
 import type { Report } from '../report.ts';
-import type { StoredMember, StoredNode } from '../value/stored.ts';
+import type { StoredNode } from '../value/stored.ts';
+import { type Allowance, Converter } from './convert-nodes.ts';
+import { indentContinuations, type Reindented } from './reindent.ts';
 import { explainSyntax, TOO_DEEP } from './syntax-errors.ts';
 
-/** What is left for the files of one bundle. An alias costs as much as what it stands for. */
-export interface Allowance {
-  values: number;
-  characters: number;
-}
-
-export const fullAllowance = (): Allowance => ({
-  values: LIMITS.values,
-  characters: LIMITS.configBytes + LIMITS.expansion,
-});
-
-const STANDARD_TAG = /^(!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|timestamp|merge))$/;
 const MOST_SYNTAX_ERRORS = 5;
+
+/** Every scalar stays text, and what the Databricks CLI lets pass is let pass. */
+const OPTIONS = { schema: 'failsafe', uniqueKeys: false, strict: false, prettyErrors: false } as const;
+
+interface Parsed {
+  readonly document: Document.Parsed;
+  readonly mistakes: readonly YAMLError[];
+  locate(offset: number): Location;
+  /** From the start of the line with this offset. */
+  textFrom(offset: number): string;
+}
 
 /** `undefined` after an error. */
 export function parseYaml(source: string, file: string, report: Report, left: Allowance): StoredNode | undefined {
+  const parsed = parseLeniently(source.replace(/\r\n?/g, '\n'), file);
+  if (!parsed) return report.error({ file, line: 1, column: 1 }, ...TOO_DEEP);
+  const { document, mistakes, locate, textFrom } = parsed;
+
+  let lastLine = 0;
+  for (const mistake of mistakes.slice(0, MOST_SYNTAX_ERRORS)) {
+    const at = locate(mistake.pos[0]);
+    if (at.line !== lastLine)
+      report.error(at, ...explainSyntax(mistake, textFrom(mistake.pos[0]).split('\n', 1)[0] ?? ''));
+    lastLine = at.line;
+  }
+  if (mistakes.length > 0) return undefined;
+  for (const {
+    pos: [offset],
+  } of document.errors) {
+    if (!/^(?!---)[ \t]*[^\s#]/m.test(textFrom(offset))) continue;
+    report.warn(
+      locate(offset),
+      'only the first YAML document of a file is read',
+      'Remove this "---", or split the file.',
+    );
+  }
+  return new Converter(locate, report, left).convertDocument(document.contents);
+}
+
+function parseLeniently(text: string, file: string): Parsed | undefined {
   try {
-    return parse(source, file, report, left);
+    const asWritten = parse({ text, shifts: new Map() }, file);
+    if (asWritten.mistakes.length === 0) return asWritten;
+    const reindented = parse(indentContinuations(text), file);
+    return reindented.mistakes.length === 0 ? reindented : asWritten;
   } catch (error) {
     // The parser recurses, and does not catch every overflow of its stack.
-    if (error instanceof RangeError) return report.error({ file, line: 1, column: 1 }, ...TOO_DEEP);
+    if (error instanceof RangeError) return undefined;
     throw error;
   }
 }
 
-function parse(source: string, file: string, report: Report, left: Allowance): StoredNode | undefined {
-  const text = source.replace(/\r\n?/g, '\n');
+function parse({ text, shifts }: Reindented, file: string): Parsed {
   const lineCounter = new LineCounter();
-  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, strict: false, lineCounter } as const;
-  const document = parseDocument(text, options);
-  const locate = (offset: number): Location => {
-    const { line, col } = lineCounter.linePos(offset);
-    return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
+  const document = parseDocument(text, { ...OPTIONS, lineCounter });
+  return {
+    document,
+    mistakes: document.errors.filter(({ code }) => code !== 'MULTIPLE_DOCS'),
+    locate(offset) {
+      const { line, col } = lineCounter.linePos(offset);
+      return { file, line: Math.max(line, 1), column: Math.max(col - (shifts.get(line) ?? 0), 1) };
+    },
+    textFrom: (offset) => text.slice(lineCounter.lineStarts[lineCounter.linePos(offset).line - 1]),
   };
-
-  const explained = new Map<number, readonly [Location, string, string]>();
-  for (const error of document.errors.slice(0, MOST_SYNTAX_ERRORS)) {
-    const at = locate(error.pos[0]);
-    const lines = text.slice(lineCounter.lineStarts[at.line - 1]);
-    if (error.code !== 'MULTIPLE_DOCS') {
-      if (!explained.has(at.line)) explained.set(at.line, [at, ...explainSyntax(error, lines.split('\n', 1)[0] ?? '')]);
-    } else if (/^(?!---)[ \t]*[^\s#]/m.test(lines)) {
-      report.warn(at, 'only the first YAML document of a file is read', 'Remove this "---", or split the file.');
-    }
-  }
-  for (const problem of explained.values()) report.error(...problem);
-  return explained.size > 0 ? undefined : new Converter(locate, report, left).convertDocument(document.contents);
-}
-
-interface Anchored {
-  readonly node: StoredNode;
-  readonly cost: Allowance;
-  readonly height: number;
-}
-
-class Converter {
-  /** `undefined` while the anchored value is still being read. */
-  private readonly anchors = new Map<string, Anchored | undefined>();
-  private deepest = 0;
-  private failed = false;
-  private exhausted = false;
-
-  constructor(
-    private readonly locate: (offset: number) => Location,
-    private readonly report: Report,
-    private readonly left: Allowance,
-  ) {}
-
-  convertDocument(contents: ParsedNode | null): StoredNode | undefined {
-    const root = this.convert(contents, this.locate(0), 0);
-    return this.failed ? undefined : root;
-  }
-
-  private convert(node: ParsedNode | null, near: Location, depth: number): StoredNode {
-    const at = node ? this.locate(node.range[0]) : near;
-    const empty: StoredNode = { at: [at.line, at.column], plain: '' };
-    if (!node || !this.spend(at, depth, 1, isScalar(node) ? node.source.length : 0)) return empty;
-    if (isAlias(node)) return this.follow(node.source, at, depth) ?? empty;
-    if (node.tag && !STANDARD_TAG.test(node.tag)) {
-      this.fail(
-        at,
-        `the YAML tag ${node.tag} is not supported`,
-        'Remove it, or quote the value if it starts with "!".',
-      );
-    }
-    if (!node.anchor) return this.convertContent(node, at, depth);
-
-    const before = { ...this.left, deepest: this.deepest };
-    this.anchors.set(node.anchor, undefined);
-    this.deepest = depth;
-    const anchored: StoredNode = { ...this.convertContent(node, at, depth), anchor: true };
-    const size = isScalar(node) ? node.source.length : 0;
-    const cost = {
-      values: before.values - this.left.values,
-      characters: before.characters - this.left.characters + size,
-    };
-    this.anchors.set(node.anchor, { node: anchored, cost, height: this.deepest - depth });
-    this.deepest = Math.max(this.deepest, before.deepest);
-    return anchored;
-  }
-
-  private convertContent(node: ParsedNode, place: Location, depth: number): StoredNode {
-    const at = [place.line, place.column] as const;
-    if (isMap(node)) return { at, members: this.convertMembers(node, place, depth) };
-    if (isSeq(node)) return { at, items: node.items.map((item) => this.convert(item, place, depth + 1)) };
-    const isPlain = node.tag ? !/^!$|:str$/.test(node.tag) : isScalar(node) && node.type === 'PLAIN';
-    return isPlain ? { at, plain: node.source } : { at, text: node.source };
-  }
-
-  /** Of two members with one key the later wins. That holds among merged maps too, unlike in most YAML readers. */
-  private convertMembers({ items }: YAMLMap.Parsed, near: Location, depth: number): StoredMember[] {
-    const own = new Map<string, StoredMember>();
-    let merged: readonly StoredMember[] | undefined;
-    for (const { key, value } of items) {
-      const at = key ? this.locate(key.range[0]) : near;
-      const name = this.convert(key, at, depth);
-      const member = this.convert(value, at, depth + 1);
-      const text = name.plain ?? name.text;
-      if (text === undefined) {
-        this.fail(at, 'a key must be plain text', 'If a value starts with "{" or "[", put it in quotes.');
-      } else if (name.plain !== '<<') {
-        const earlier = own.get(text);
-        if (earlier) this.report.warn(at, `"${text}" replaces the same key on line ${earlier[1]}`, 'Keep one of them.');
-        own.set(text, [text, at.line, at.column, member]);
-      } else if (merged) {
-        this.fail(at, 'this map has a second merge key "<<"', 'Merge several maps in one line: "<<: [*a, *b]".');
-      } else {
-        const maps = member.items ?? [member];
-        if (maps.some(({ members }) => !members))
-          this.fail(at, '"<<" can merge only maps', 'Name the anchor of a map.');
-        merged = maps.flatMap(({ members }) => members ?? []);
-      }
-    }
-    return merged ? [...new Map([...merged, ...own.values()].map((one) => [one[0], one])).values()] : [...own.values()];
-  }
-
-  private follow(name: string, at: Location, depth: number): StoredNode | undefined {
-    const anchored = this.anchors.get(name);
-    if (anchored) {
-      const { node, cost, height } = anchored;
-      return this.spend(at, depth + height, cost.values, cost.characters) ? node : undefined;
-    }
-    if (this.anchors.has(name)) this.fail(at, `the anchor "${name}" contains itself`, 'Move this alias out of it.');
-    else
-      this.fail(at, `the alias *${name} is not defined`, `Define &${name} earlier in this file, or quote the value.`);
-    return { at: [at.line, at.column], members: [] };
-  }
-
-  private spend(at: Location, depth: number, values: number, characters: number): boolean {
-    if (this.exhausted) return false;
-    this.deepest = Math.max(this.deepest, depth);
-    this.left.values -= values;
-    this.left.characters -= characters;
-    if (depth > LIMITS.nesting) this.fail(at, ...TOO_DEEP);
-    else if (this.left.values < 0 || this.left.characters < 0) {
-      const limit =
-        this.left.values < 0 ? `${counted(LIMITS.values)} values` : `${mebibytes(LIMITS.expansion)} of text`;
-      this.fail(
-        at,
-        `the config expands to more than ${limit}`,
-        'Use fewer aliases inside anchors, or split the bundle.',
-      );
-    } else return true;
-    this.exhausted = true;
-    return false;
-  }
-
-  private fail(at: Location, summary: string, hint: string): void {
-    if (!this.exhausted) this.report.error(at, summary, hint);
-    this.failed = true;
-  }
 }

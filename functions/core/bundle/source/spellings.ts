@@ -16,7 +16,9 @@ export type Speller = (text: string) => string[];
 export function spellerFor(documents: readonly Value[], targets: readonly string[], given: readonly Value[]): Speller {
   const known = new Map<string, Value[]>();
   const learn = (name: string, value: Value | undefined): void => {
-    if (value) known.set(name, [...(known.get(name) ?? []), value]);
+    const values = known.get(name) ?? [];
+    if (value) values.push(value);
+    known.set(name, values);
   };
   for (const document of documents) {
     for (const [variable, path] of select(document, 'variables.*', 'targets|environments.*.variables.*')) {

@@ -3,6 +3,8 @@ import { LIMITS } from '../limits.ts';
 
 export const TOO_DEEP = [`the config is nested more than ${LIMITS.nesting} levels deep`, 'Flatten it.'] as const;
 
+export const NO_BREAK_SPACE = 'It has a no-break space, as text from a web page does. Type a plain space in its place.';
+
 /** The parser's complaint in a person's words. `line` is the text that it points at. */
 export function explainSyntax({ code, message }: YAMLError, line: string): readonly [summary: string, hint: string] {
   if (code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
@@ -11,7 +13,8 @@ export function explainSyntax({ code, message }: YAMLError, line: string): reado
   }
   if (/^(<{7}|={7}|>{7})/.test(line)) return ['the file holds a merge conflict', 'Resolve it and remove the markers.'];
   const summary = `invalid YAML: ${message.charAt(0).toLowerCase()}${message.slice(1, 200)}`;
-  if (/^\s*\u00a0/.test(line)) return [summary, 'Replace the no-break spaces at the start of the line with spaces.'];
+  if (line.includes('\u00a0')) return [summary, NO_BREAK_SPACE];
+  if (/^\s*(```|\/\/)/.test(line)) return [summary, 'Remove this line: it is not YAML, whose comments start with "#".'];
   if (/[[{,]\s*\$\{|: \$\{.*\}.*[,}]\s*$/.test(line)) return [summary, 'Inside [ ] or { }, put quotes around ${…}.'];
   if (code === 'BAD_DQ_ESCAPE') return [summary, 'Double each backslash, or use single quotes.'];
   return [summary, 'Check the indentation here and on the line above, and quote values that hold ": " or " #".'];

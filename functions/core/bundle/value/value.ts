@@ -115,5 +115,7 @@ export function placeAt(value: Value, path: Path): Location {
 export function describeKind(value: Value): string {
   if (value.kind !== 'scalar') return `a ${value.kind}`;
   if (value.value === null) return 'empty';
-  return typeof value.value === 'string' ? JSON.stringify(value.value.slice(0, 200)) : textOf(value);
+  // Not cut short, because the start of a secret would escape masking.
+  if (textOf(value).length > 200) return 'a long text';
+  return typeof value.value === 'string' ? JSON.stringify(value.value) : textOf(value);
 }
