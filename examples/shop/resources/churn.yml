@@ -1,0 +1,7 @@
+resources:
+  models:
+    churn:
+      name: shop-churn
+      tags:
+        - key: team
+          value: growth

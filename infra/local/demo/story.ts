@@ -1,0 +1,85 @@
+import { shellWord } from '../../../functions/core/shell.ts';
+import type { LocalStack } from '../stack.ts';
+import type { Stage } from './stage.ts';
+import type { WorkTree } from './work-tree.ts';
+
+export const DEMO_DEPLOYMENT = 'local/shop/staging';
+
+const COMPUTE = 'shop/resources/compute.yml';
+const ORDERS = 'shop/resources/orders.yml';
+
+interface Setting {
+  readonly stack: LocalStack;
+  readonly stage: Stage;
+  readonly tree: WorkTree;
+}
+
+export async function tellStory(setting: Setting): Promise<void> {
+  for (const scene of [firstDeploy, resize, busyCluster, rerun, pullRequest]) await scene(setting);
+}
+
+function push({ stage, tree }: Setting, message: string, branch = 'main'): Promise<string> {
+  stage.say(`$ git commit -am ${shellWord(message)} && git push origin ${branch}`, 'cyan');
+  return tree.push(branch, message);
+}
+
+async function firstDeploy(setting: Setting): Promise<void> {
+  setting.stage.scene('A push deploys the bundle');
+  const commit = await push(setting, 'Add the shop');
+  await setting.stage.follow('succeeded');
+  await setting.stage.status(commit, 'success');
+}
+
+async function resize(setting: Setting): Promise<void> {
+  setting.stage.scene('More workers are a resize, with no restart');
+  await setting.tree.replace(COMPUTE, 'num_workers: 2', 'num_workers: 8');
+  await push(setting, 'Use 8 workers');
+  await setting.stage.follow('succeeded');
+}
+
+async function busyCluster(setting: Setting): Promise<void> {
+  const { stack, stage, tree } = setting;
+  const { clusters } = stack.workspace;
+  const id = stack.workspace.inventory().find(({ type }) => type === 'clusters')?.id ?? '';
+  stage.scene('A busy cluster answers INVALID_STATE, so the edit comes back as a delayed message');
+  clusters.hold(id, 'RESIZING');
+  await tree.replace(COMPUTE, 'partitions: 200', 'partitions: 64');
+  await push(setting, 'Use fewer partitions');
+  let isFreed = false;
+  await stage.follow('succeeded', ({ progress }) => {
+    if (isFreed || !progress.some(({ status }) => status === 'waiting')) return;
+    isFreed = true;
+    clusters.hold(id, 'RUNNING');
+  });
+}
+
+async function rerun(setting: Setting): Promise<void> {
+  const { stack, stage, tree } = setting;
+  stage.scene('A run fails, and one queue message finishes what is left');
+  const refusal = { status: 403, code: 'PERMISSION_DENIED', message: 'The deployer may not manage this job' };
+  stack.workspace.faults.fail('POST /api/2.2/jobs/reset', refusal);
+  await tree.replace(ORDERS, '0 0 2 * * ?', '0 0 3 * * ?');
+  const commit = await push(setting, 'Run an hour later');
+  await stage.follow('failed');
+  await stage.status(commit, 'failure');
+
+  const body = JSON.stringify({ type: 'rerun', deployment: DEMO_DEPLOYMENT });
+  stage.say('\nOnce the permission is back:');
+  stage.say(`$ aws sqs send-message --queue-url "$REQUESTS" --message-body ${shellWord(body)}`, 'cyan');
+  await stack.queue.send('requests', [{ body }]);
+  await stage.follow('succeeded');
+  await stage.status(commit, 'success');
+}
+
+async function pullRequest(setting: Setting): Promise<void> {
+  const { stack, stage, tree } = setting;
+  stage.scene('A pull request gets one comment that says what its merge would do');
+  await tree.replace(COMPUTE, 'num_workers: 8', 'num_workers: 4');
+  await tree.remove('shop/resources/churn.yml');
+  const commit = await push(setting, 'Retire the churn model', 'retire-churn');
+  const number = stack.forge.openPullRequest({ head: 'retire-churn' });
+  await stage.status(commit, 'success');
+  const [comment] = stack.forge.commentsOn(number);
+  if (!comment) throw new Error('the pull request got no comment');
+  stage.say(`\n${comment.body.replace(/\s*<!--.*-->\s*$/, '').replace(/^/gm, '│ ')}`);
+}
