@@ -1,6 +1,7 @@
 import { SECOND } from '../core/clock.ts';
 import { messageOf } from '../core/errors.ts';
 import { type Json, parseJson } from '../core/json.ts';
+import type { Streamed } from '../core/streams.ts';
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
@@ -33,7 +34,7 @@ export function timeLimit(milliseconds: number): { readonly signal: AbortSignal;
 export async function exchange(fetch: Fetch, url: string, init: RequestInit, timeoutMs: number): Promise<Answer> {
   const { signal, clear } = timeLimit(timeoutMs);
   try {
-    const response = await fetch(url, { ...init, redirect: 'manual', signal });
+    const response = await fetch(url, { redirect: 'manual', ...init, signal });
     const body = new Uint8Array(await response.arrayBuffer());
     return { status: response.status, ok: response.ok, headers: response.headers, body };
   } catch (error) {
@@ -42,6 +43,15 @@ export async function exchange(fetch: Fetch, url: string, init: RequestInit, tim
     clear();
   }
 }
+
+/** Unless redirects are errors and there is no window, fetch keeps a copy of the whole body in case of one. */
+export const streaming = ({ size, open }: Streamed): RequestInit & { headers: Record<string, string> } => ({
+  headers: { 'content-type': 'application/octet-stream', 'content-length': `${size}` },
+  body: open(),
+  duplex: 'half',
+  redirect: 'error',
+  window: null,
+});
 
 /** fetch says only "fetch failed", and keeps the reason in `cause`. */
 export function noAnswer(error: unknown): NoAnswer {

@@ -3,6 +3,7 @@ import type { Clock } from './clock.ts';
 import type { Forge } from './forge.ts';
 import type { JsonObject } from './json.ts';
 import type { Settings } from './settings/schema.ts';
+import type { Chunks, Streamed } from './streams.ts';
 import type { WorkspaceTransport } from './workspace/transport.ts';
 
 export interface Random {
@@ -29,6 +30,9 @@ export interface Store {
   delete(key: string): Promise<void>;
   /** Every key under the prefix, sorted. */
   list(prefix: string): Promise<string[]>;
+  /** `get` and `put` for large objects, which a store in memory can do without. See streams.ts. */
+  open?(key: string): Promise<Chunks | undefined>;
+  putStreamed?(key: string, content: Streamed): Promise<void>;
 }
 
 export const QUEUE_NAMES = ['requests', 'plan', 'preview', 'apply', 'files', 'report'] as const;

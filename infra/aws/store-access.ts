@@ -25,6 +25,9 @@ const ALL = [...INGEST, 'planner', ...APPLY, ...VIEWS, 'sweeper'] as const;
 export const GRANTS: Readonly<Record<keyof typeof keys, Grant>> = {
   blob: { pattern: 'blobs/*', writers: INGEST, readers: ['planner', 'files'] },
   snapshot: { pattern: 'snapshots/*', writers: INGEST, readers: ['planner'] },
+  outputs: { pattern: 'artifacts/*/builds/*', writers: ['planner'] },
+  output: { pattern: 'artifacts/*/files/*', writers: ['planner'], readers: ['files'] },
+  build: { pattern: 'builds/*', writers: ['planner'], deleters: ['planner'] },
   ref: { pattern: 'refs/*', writers: INGEST },
   desired: { pattern: 'desired/*', writers: INGEST, readers: ALL },
   approval: { pattern: 'approvals/*', writers: INGEST, readers: ['planner', ...VIEWS] },
@@ -38,6 +41,7 @@ export const GRANTS: Readonly<Record<keyof typeof keys, Grant>> = {
   change: { pattern: 'runs/*/changes/*', writers: [...APPLY, 'planner', 'sweeper'], readers: ALL },
   preview: { pattern: 'previews/*/preview.json', writers: INGEST, readers: ['planner', ...VIEWS, 'sweeper'] },
   previewPlan: { pattern: 'previews/*/*/*/*', writers: ['planner', 'sweeper'], readers: [...INGEST, ...VIEWS] },
+  posted: { pattern: 'previews/*/posted.json', writers: ['reporter'], readers: INGEST },
   merges: { pattern: 'previews/merged/*', writers: INGEST, readers: ['reporter'] },
   drift: { pattern: 'drift/*', writers: ['planner'], readers: ['reporter', 'sweeper'] },
   notice: { pattern: 'notices/*', writers: [...INGEST, 'sweeper'], readers: ['reporter'] },

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import {
   DeleteObjectCommand,
   GetObjectCommand,
@@ -9,6 +10,7 @@ import {
 } from '@aws-sdk/client-s3';
 import { messageOf } from '../../core/errors.ts';
 import type { Store, StoredObject, WriteCondition } from '../../core/ports.ts';
+import type { Chunks, Streamed } from '../../core/streams.ts';
 import { type AwsAccount, clientConfig, errorCodeOf } from './clients.ts';
 
 /** S3's 412, its 409 for a write that raced another, and its 404 for `If-Match` on a key that is gone. */
@@ -45,6 +47,27 @@ export class S3Store implements Store {
       if (errorCodeOf(error) === 'NoSuchKey') return undefined;
       throw failure('read', key, error);
     }
+  }
+
+  async open(key: string): Promise<Chunks | undefined> {
+    try {
+      const { Body } = await this.#client.send(new GetObjectCommand({ Bucket: this.bucket, Key: key }));
+      if (!(Body instanceof Readable)) throw new Error('the answer has no body');
+      return Body;
+    } catch (error) {
+      if (errorCodeOf(error) === 'NoSuchKey') return undefined;
+      throw failure('read', key, error);
+    }
+  }
+
+  async putStreamed(key: string, content: Streamed): Promise<void> {
+    // The SDK does not watch the body for errors, and would wait for the rest of it.
+    const broken = new AbortController();
+    const Body = Readable.from(content.open(), { objectMode: false }).on('error', (error) => broken.abort(error));
+    const command = new PutObjectCommand({ Bucket: this.bucket, Key: key, Body, ContentLength: content.size });
+    await this.#client.send(command, { abortSignal: broken.signal }).catch((error: unknown) => {
+      throw broken.signal.aborted ? broken.signal.reason : failure('write', key, error);
+    });
   }
 
   async has(key: string): Promise<boolean> {

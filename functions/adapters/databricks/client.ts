@@ -1,10 +1,11 @@
 import { type Clock, SECOND } from '../../core/clock.ts';
 import { Refusal } from '../../core/errors.ts';
 import { stringifyJson } from '../../core/json.ts';
+import { Streamed } from '../../core/streams.ts';
 import { WorkspaceError } from '../../core/workspace/errors.ts';
 import { originOf } from '../../core/workspace/host.ts';
 import type { WorkspaceRequest, WorkspaceTransport } from '../../core/workspace/transport.ts';
-import { type Answer, exchange, type Fetch, noAnswer, shorten, withoutSecrets } from '../http.ts';
+import { type Answer, exchange, type Fetch, noAnswer, shorten, streaming, withoutSecrets } from '../http.ts';
 import type { IdentityToken, WorkspaceCredentials } from './credentials.ts';
 import { failedAnswer, missingAnswer } from './failures.ts';
 import { type Proof, signIn, signInFailure } from './sign-in.ts';
@@ -17,6 +18,9 @@ interface WorkspaceConnection {
   readonly timeoutMs?: number;
   readonly identityToken?: IdentityToken;
 }
+
+/** In bytes a second. A large file gets that much longer. */
+const SLOWEST_UPLOAD = 3 * 2 ** 20;
 
 const LOOPBACK = /^http:\/\/(127(\.\d+){3}|localhost|\[::1\])(:\d+)?$/;
 
@@ -31,9 +35,12 @@ export function connectWorkspace(connection: WorkspaceConnection): WorkspaceTran
   };
 
   async function request(url: string, init: RequestInit, call = `${init.method} ${url}`): Promise<Answer> {
-    const answer = await exchange(fetch, url, init, timeoutMs).catch((error: unknown) => {
-      throw missingAnswer(noAnswer(error), { call, now: clock.now(), redact });
-    });
+    const size = Number(new Headers(init.headers).get('content-length'));
+    const answer = await exchange(fetch, url, init, timeoutMs + Math.round(size / SLOWEST_UPLOAD) * SECOND).catch(
+      (error: unknown) => {
+        throw missingAnswer(noAnswer(error), { call, now: clock.now(), redact });
+      },
+    );
     if (!answer.ok) throw failedAnswer(answer, { call, now: clock.now(), redact });
     return answer;
   }
@@ -51,9 +58,9 @@ export function connectWorkspace(connection: WorkspaceConnection): WorkspaceTran
     const proof: Proof = await prove().catch((error: unknown) => {
       throw signInFailure(call, error, (text) => shorten(redact(text), 1500));
     });
-    const { headers, body } = contentOf(wanted);
+    const { headers, ...content } = contentOf(wanted);
     try {
-      const init = { method: wanted.method, headers: { ...commonHeaders, ...headers, ...proof.headers }, body };
+      const init = { method: wanted.method, headers: { ...commonHeaders, ...headers, ...proof.headers }, ...content };
       return (await request(url, init, call)).body;
     } catch (error) {
       // A 401 comes before any effect, so even a create is safe to send again.
@@ -84,8 +91,9 @@ function urlOf(host: string, { path, query = {} }: WorkspaceRequest): string | u
   return `${host}${path}${pairs.length > 0 ? `?${search.toString().replaceAll('+', '%20')}` : ''}`;
 }
 
-function contentOf({ body }: WorkspaceRequest): { headers?: Record<string, string>; body?: string | Uint8Array } {
+function contentOf({ body }: WorkspaceRequest): RequestInit & { headers?: Record<string, string> } {
   if (body === undefined) return {};
+  if (body instanceof Streamed) return streaming(body);
   if (body instanceof Uint8Array) return { headers: { 'content-type': 'application/octet-stream' }, body };
   return { headers: { 'content-type': 'application/json' }, body: stringifyJson(body) };
 }

@@ -20,6 +20,12 @@ export const keys = {
   blob: (id: string) => `blobs/${id}`,
   /** Written by webhook and requests; read by them and planner. */
   snapshot: (hash: string) => `snapshots/${hash}.json`,
+  /** What a recipe came to, for one repository by its forge id. Written and read by planner. */
+  outputs: (owner: string, fingerprint: string) => `artifacts/${keySegment(owner)}/builds/${fingerprint}.json`,
+  /** Written by planner; read by it and files. */
+  output: (owner: string, digest: string) => `artifacts/${keySegment(owner)}/files/${digest}`,
+  /** Written and read by planner, and by one build through the links that the planner signs. */
+  build: (id: string, part: string) => `builds/${id}/${part}`,
   /** Written and read by webhook and requests. */
   ref: (repo: string, ref: string) => `refs/${keySegment(repo)}/${keySegment(ref)}.json`,
   /** Written by webhook and requests; read by all. */
@@ -47,6 +53,8 @@ export const keys = {
   /** Written by planner and sweeper (for a dead letter); read by webhook, requests, reporter and page. */
   previewPlan: (pointer: PullPointer, round: string, index: number) =>
     `previews/${ofPull(pointer)}/${round}/${index}.json`,
+  /** Written by reporter; read by it, webhook and requests. */
+  posted: (pointer: PullPointer) => `previews/${ofPull(pointer)}/posted.json`,
   /** Written by webhook and requests; read by reporter. */
   merges: (deployment: string) => `previews/merged/${deployment}.json`,
   /** Written by planner; read by it, reporter and sweeper. */

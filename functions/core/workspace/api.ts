@@ -11,11 +11,11 @@ export class WorkspaceApi {
     return this.call({ method: 'GET', path, query });
   }
 
-  post(path: string, body?: Json | Uint8Array, query?: Query): Promise<JsonObject> {
+  post(path: string, body?: WorkspaceRequest['body'], query?: Query): Promise<JsonObject> {
     return this.call({ method: 'POST', path, body, query });
   }
 
-  put(path: string, body?: Json | Uint8Array, query?: Query): Promise<JsonObject> {
+  put(path: string, body?: WorkspaceRequest['body'], query?: Query): Promise<JsonObject> {
     return this.call({ method: 'PUT', path, body, query });
   }
 

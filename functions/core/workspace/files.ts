@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { asText, type JsonObject } from '../json.ts';
+import type { Streamed } from '../streams.ts';
 import type { WorkspaceApi } from './api.ts';
 import { isMissing, refusalIn, unlessMissing } from './errors.ts';
 
@@ -25,7 +26,12 @@ export async function makeFolder(api: WorkspaceApi, path: string): Promise<void>
 }
 
 /** Makes the file's folder if that is missing. The workspace decides from the content what is a notebook. */
-export async function upload(api: WorkspaceApi, path: string, content: Uint8Array, overwrite = true): Promise<void> {
+export async function upload(
+  api: WorkspaceApi,
+  path: string,
+  content: Uint8Array | Streamed,
+  overwrite = true,
+): Promise<void> {
   const send = (): Promise<JsonObject> =>
     isInVolume(path)
       ? api.put(`/api/2.0/fs/files${escaped(path)}`, content, { overwrite })

@@ -1,4 +1,5 @@
 import type { Json } from '../json.ts';
+import type { Streamed } from '../streams.ts';
 
 export type Query = Readonly<Record<string, string | number | bigint | boolean | undefined>>;
 
@@ -8,7 +9,7 @@ export interface WorkspaceRequest {
   readonly path: string;
   readonly query?: Query;
   /** Bytes go as they are; anything else as JSON. */
-  readonly body?: Json | Uint8Array;
+  readonly body?: Json | Uint8Array | Streamed;
 }
 
 /** One authenticated request, sent once: whether to repeat it is the engine's decision. */

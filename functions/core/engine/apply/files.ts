@@ -1,9 +1,11 @@
 import { mapLimited } from '../../concurrency.ts';
 import type { Store } from '../../ports.ts';
+import { chunksOf, gathered, LARGEST_HELD, Streamed } from '../../streams.ts';
 import { isUnanswered } from '../../workspace/errors.ts';
 import { folderPermissionsPath, makeFolder, remove, removeIfEmpty, upload } from '../../workspace/files.ts';
-import { loadBlob } from '../records/blob.ts';
-import { type FilesChange, STAGE } from '../records/plan.ts';
+import { runsNeeding } from '../build/active-runs.ts';
+import { keys } from '../keys.ts';
+import { type FilesChange, STAGE, type Upload } from '../records/plan.ts';
 import { storedName } from '../records/state.ts';
 import { DONE, type Step, type StepResult, untilQuiet } from './step.ts';
 
@@ -12,13 +14,25 @@ const FILES_AT_ONCE = 10;
 export async function stepFiles(step: Step, change: FilesChange, store: Store): Promise<StepResult> {
   const { api, record, clock } = step;
   switch (change.work) {
-    case 'upload':
+    case 'upload': {
       // An upload makes its own folder if it must, so this only saves calls.
       if (record.value.step === 0) await mapLimited(change.folders, FILES_AT_ONCE, (folder) => makeFolder(api, folder));
-      await eachFile(step, change.files, async ({ path, blob }) => upload(api, path, await loadBlob(store, blob)));
-      return DONE;
+      const needed: string[] = [];
+      await eachFile(step, change.files, async (file) => {
+        // A run may have started since the plan was made.
+        const [run] = file.replaces ? await runsNeeding(api, file.replaces) : [];
+        if (run) needed.push(`job run ${run} may still need the ${file.path} that is to be replaced`);
+        else await upload(api, file.path, await contentOf(store, file));
+        return !run;
+      });
+      return needed[0] ? { outcome: 'wait', on: 'busy', reason: needed[0] } : DONE;
+    }
     case 'remove': {
-      await eachFile(step, change.files, (file) => remove(api, storedName(file)));
+      await eachFile(step, change.files, async (file) => {
+        const isSpared = file.library && (await runsNeeding(api, file.library)).length > 0;
+        if (!isSpared) await remove(api, storedName(file));
+        return !isSpared;
+      });
       for (const folder of change.folders) await removeIfEmpty(api, folder);
       // What is cleared away is uploaded anew next, and a late removal would take the new file.
       const isCleared = change.stage === STAGE.clear;
@@ -35,11 +49,15 @@ export async function stepFiles(step: Step, change: FilesChange, store: Store): 
   }
 }
 
+async function contentOf(store: Store, { blob, size, from = keys.blob(blob) }: Upload): Promise<Uint8Array | Streamed> {
+  return size > LARGEST_HELD ? new Streamed(size, () => chunksOf(store, from)) : gathered(chunksOf(store, from));
+}
+
 /** Notes each file that is through, so that the next step takes only the rest. One lost call stops no other. */
 async function eachFile<File>(
   { record }: Step,
   files: readonly File[],
-  send: (file: File) => Promise<void>,
+  send: (file: File) => Promise<boolean>,
 ): Promise<void> {
   const through = new Set(record.value.through);
   const left = [...files.entries()].filter(([position]) => !through.has(position));
@@ -47,8 +65,7 @@ async function eachFile<File>(
   try {
     await mapLimited(left, FILES_AT_ONCE, async ([position, file]) => {
       try {
-        await send(file);
-        through.add(position);
+        if (await send(file)) through.add(position);
       } catch (error) {
         if (!isUnanswered(error) || unanswered.push(error) > files.length / 2) throw error;
       }

@@ -8,6 +8,7 @@ import { shortKey } from '../../render/words.ts';
 import { type Mask, maskFor, secretsIn } from '../../secrets.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { WorkspaceError } from '../../workspace/errors.ts';
+import { unbuilt } from '../build/stored.ts';
 import { importCliState } from '../handover/import.ts';
 import { metadataOf } from '../handover/metadata.ts';
 import type { Guard } from '../records/approval.ts';
@@ -21,6 +22,8 @@ import { type Declarations, declarationsOf } from './declared.ts';
 import { planFiles, wantedFiles } from './files.ts';
 import { guardsFor, prevented } from './guards.ts';
 import { settleIntents } from './intents.ts';
+import { findLibraries, type Libraries, librariesFolder } from './libraries.ts';
+import { type Places, placeLibraries } from './library-places.ts';
 import { applyMoves } from './moves.ts';
 import { type Ordering, orderChanges } from './order.ts';
 import { protectedAmong } from './risks.ts';
@@ -66,18 +69,30 @@ export async function assess(inquiry: Inquiry): Promise<Assessment> {
 
 async function assessTask(inquiry: Inquiry, known: readonly string[]): Promise<Assessment> {
   const { api, bundle, task, random, deployment } = inquiry;
-  const declared = declarationsOf(bundle);
+  const libraries = librariesFor(inquiry);
   const imported = await importCliState(api, random, bundle.paths, inquiry.state);
-  const { state, findings, movedFrom } = await examine(inquiry, imported.state, declared);
+  const builds = task.type === 'deploy' ? unbuilt(inquiry.builds).flatMap(({ artifacts }) => artifacts) : [];
+  const folder = librariesFolder(bundle.paths.artifacts);
+  const isComplete = task.type === 'deploy' && builds.length === 0;
+  const places = await placeLibraries({ api, state: imported.state, folder, libraries, isComplete });
+  const declared = declarationsOf({ ...bundle, resources: places.resources });
+  const { state, findings, movedFrom } = await examine(
+    inquiry,
+    { ...imported.state, files: places.deployed },
+    declared,
+  );
   const whole = orderChanges(findings, movedFrom);
   const only = task.type === 'deploy' ? task.only : undefined;
   const ordering = only ? narrowed(whole, only, findings) : whole;
-  const files = (await fileChanges(inquiry, state)).filter(({ key }) => !only || !key.startsWith('files.prune'));
+  const files = (await fileChanges(inquiry, state, places)).filter(
+    ({ key }) => !only || !key.startsWith('files.prune'),
+  );
   const changes = layOut({ ordering, files, movedFrom, intents: state.intents, random });
 
   const sides = findings.flatMap(({ wanted, applied, remote }) => [wanted, applied, remote]);
   const secrets = [...new Set([...known, ...sides.flatMap(secretsIn)])];
-  const view = await viewOfPlan(inquiry, changes, findings, { mask: maskFor(secrets), values: new Set(known) });
+  const secrecy = { mask: maskFor(secrets), values: new Set(known) };
+  const view = await viewOfPlan(inquiry, changes, findings, secrecy, { builds, placeholders: libraries.placeholders });
   const next = task.type === 'destroy' ? state : withFindings(state, findings);
   const stored = stringifyJson(next.resources);
   const lingering = (state.secrets ?? []).filter((secret) => stored.includes(stringifyJson(secret).slice(1, -1)));
@@ -103,6 +118,12 @@ async function assessTask(inquiry: Inquiry, known: readonly string[]): Promise<A
     leftOut: whole.findings.length - ordering.findings.length,
   };
 }
+
+/** A wheel that has gone missing must not keep anyone from taking the bundle down. */
+const librariesFor = (inquiry: Inquiry): Libraries =>
+  inquiry.task.type === 'deploy' || inquiry.task.type === 'bind'
+    ? findLibraries(inquiry)
+    : { resources: inquiry.bundle.resources, files: [], placeholders: new Set() };
 
 interface Examined {
   readonly state: State;
@@ -149,13 +170,24 @@ function narrowed(ordering: Ordering, names: readonly string[], all: readonly Fi
   return { ...ordering, findings: ordering.findings.filter(({ key }) => kept.has(key)) };
 }
 
-async function fileChanges({ api, bundle, task, readBlob }: Inquiry, state: State): Promise<Unplaced<FilesChange>[]> {
+async function fileChanges(
+  { api, bundle, task, readBlob }: Inquiry,
+  state: State,
+  places: Places,
+): Promise<Unplaced<FilesChange>[]> {
   const { paths } = bundle;
   const roots = [paths.files, paths.artifacts];
-  if (task.type === 'destroy') return planFiles([], state.files, roots);
+  // With the jobs gone, there is no run to spare a library for.
+  if (task.type === 'destroy')
+    return planFiles(
+      [],
+      state.files.map(({ library: _, ...file }) => file),
+      roots,
+    );
   if (task.type !== 'deploy') return [];
   const wanted = await wantedFiles(bundle.files, paths.files, state.files, readBlob);
-  return [...planFiles(wanted, state.files, roots), ...(await planSharing(api, bundle))];
+  const deployed = state.files.filter(({ path }) => !places.spared.has(path));
+  return [...planFiles([...wanted, ...places.wanted], deployed, roots), ...(await planSharing(api, bundle))];
 }
 
 function withoutSecrets(error: unknown, mask: Mask): unknown {

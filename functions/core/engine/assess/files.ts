@@ -5,17 +5,14 @@ import { toText } from '../../bytes.ts';
 import { chunked, groupBy, mapLimited, STORE_WIDTH } from '../../concurrency.ts';
 import { Refusal } from '../../errors.ts';
 import { isWithin } from '../../workspace/files.ts';
-import { type FilesChange, STAGE, type Unplaced } from '../records/plan.ts';
+import { type FilesChange, STAGE, type Unplaced, type Upload } from '../records/plan.ts';
 import { type DeployedFile, fileSlot, storedName } from '../records/state.ts';
 
 const BATCH_FILES = 200;
 const BATCH_BYTES = 64 * 2 ** 20;
 const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
 
-export interface WantedFile extends DeployedFile {
-  readonly blob: string;
-  readonly size: number;
-}
+export type WantedFile = Upload;
 
 /** Reads only what has changed since the last deploy, to tell notebooks from plain files. */
 export async function wantedFiles(
@@ -85,7 +82,7 @@ export function planFiles(
         work: 'upload',
         key: `files.upload.${index + 1}`,
         stage: STAGE.upload,
-        files: batch.map(({ path, blob, notebook }) => ({ path, blob, notebook })),
+        files: batch,
         folders: [...parents].filter((folder) => !existing.has(folder) && !madeAlong.has(folder)),
       };
     },

@@ -9,7 +9,7 @@ import { riskOf } from './risks.ts';
 import type { Finding } from './survey.ts';
 
 /** Everything in a plan that needs a person's yes, with what destroys data first. */
-export function guardsFor({ changes }: PlanView, task: Task, rule: Rule): Guard[] {
+export function guardsFor({ changes, builds }: PlanView, task: Task, rule: Rule): Guard[] {
   const resources = changes.filter(altersResource);
   if (task.type === 'bind') {
     const why = (change: ChangeView): string => `the next deploy would ${describe(change)}`;
@@ -18,7 +18,8 @@ export function guardsFor({ changes }: PlanView, task: Task, rule: Rule): Guard[
   const isRisky = ({ loses, caution }: ChangeView): boolean => Boolean(loses ?? caution);
   const risky = resources.filter(isRisky).map(guardOf);
   if (task.type !== 'destroy' && rule.approval !== 'always') return risky;
-  const touchesFiles = changes.some(({ type }) => type === 'files');
+  // What a build makes is uploaded, so a yes to a preview that awaits one covers that.
+  const touchesFiles = builds.length > 0 || changes.some(({ type }) => type === 'files');
   return present([
     ...risky,
     ...resources.filter((change) => !isRisky(change)).map(guardOf),

@@ -1,4 +1,5 @@
 import { resolveBundle } from '../../bundle/resolve.ts';
+import type { Snapshot } from '../../bundle/snapshot.ts';
 import type { ResolvedBundle } from '../../bundle/types.ts';
 import type { Diagnostic } from '../../diagnostic.ts';
 import { InvalidInput } from '../../errors.ts';
@@ -9,6 +10,8 @@ import { branchOf } from '../../settings/rules.ts';
 import { parameterNameIn, type Rule } from '../../settings/schema.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { hostGuard } from '../../workspace/host.ts';
+import { recipesOf } from '../build/recipes.ts';
+import { type Build, findBuilds } from '../build/stored.ts';
 import { deploymentName } from '../deployment-id.ts';
 import { loadBlob } from '../records/blob.ts';
 import type { Source } from '../records/desired.ts';
@@ -17,6 +20,10 @@ import { requireRule } from '../rule.ts';
 
 export interface ResolvedSource {
   readonly bundle: ResolvedBundle;
+  readonly snapshot: Snapshot;
+  /** The repository, whose builds these are. */
+  readonly owner: string;
+  readonly builds: readonly Build[];
   readonly rule: Rule;
   readonly warnings: readonly Diagnostic[];
   /** The values that came from Parameter Store. */
@@ -46,7 +53,8 @@ export async function resolveSource(
   const branch = branchOf(source.ref);
   const readBlob = (id: string): Promise<Uint8Array> => loadBlob(store, id);
 
-  const { value: bundle, diagnostics } = await resolveBundle(await loadSnapshot(store, source.snapshot), {
+  const snapshot = await loadSnapshot(store, source.snapshot);
+  const { value: bundle, diagnostics } = await resolveBundle(snapshot, {
     target: deploymentName(deployment).target,
     variables: Object.fromEntries(await Promise.all(Object.entries(rule.variables).map(valueFor))),
     ignoreUndeclared: !services.selection,
@@ -62,7 +70,9 @@ export async function resolveSource(
   });
   const masked = maskDiagnostics(diagnostics, maskFor(parameters));
   if (!bundle) throw new InvalidInput(masked);
-  return { bundle, rule, warnings: masked, parameters, readBlob };
+  const { owner } = source;
+  const builds = await findBuilds(store, owner, await recipesOf(bundle, snapshot, readBlob));
+  return { bundle, snapshot, owner, builds, rule, warnings: masked, parameters, readBlob };
 }
 
 export const maskDiagnostics = (diagnostics: readonly Diagnostic[], mask: Mask): Diagnostic[] =>

@@ -2,7 +2,7 @@ import { mapLimited } from '../../concurrency.ts';
 import { topField } from '../../diff/paths.ts';
 import { holdsReference } from '../../diff/references.ts';
 import type { FieldChange } from '../../diff/types.ts';
-import { mapStrings } from '../../field-path.ts';
+import { mapStrings, stringsIn } from '../../field-path.ts';
 import { canonicalJson, type Json, jsonEquals } from '../../json.ts';
 import type { ChangeView, FieldView, PlanView } from '../../render/views.ts';
 import { counted } from '../../render/words.ts';
@@ -22,11 +22,18 @@ interface Secrecy {
   readonly values: ReadonlySet<string>;
 }
 
+/** What a plan that is made before a build cannot know. */
+interface Unbuilt {
+  readonly builds: readonly string[];
+  readonly placeholders: ReadonlySet<string>;
+}
+
 export async function viewOfPlan(
   { api, bundle, warnings }: ResolvedSource & { readonly api: WorkspaceApi },
   changes: readonly Change[],
   findings: readonly Finding[],
   secrecy: Secrecy,
+  { builds, placeholders }: Unbuilt,
 ): Promise<PlanView> {
   const byKey = new Map(findings.map((finding) => [finding.key, finding]));
   const shielded = protectedAmong(findings);
@@ -35,14 +42,14 @@ export async function viewOfPlan(
     const finding = byKey.get(change.key);
     if (!finding) return [];
     const summary = await explanationOf(api, bundle.user, finding);
-    return [viewOfResource(change, finding, { ...riskOf(finding, shielded), summary }, secrecy)];
+    return [viewOfResource(change, finding, { ...riskOf(finding, shielded), summary }, secrecy, placeholders)];
   });
   const changing = new Set(changes.map(({ key }) => key));
   return {
     changes: views.flat(),
     unchanged: findings.filter(({ key, action }) => action === 'skip' && !changing.has(key)).map(({ key }) => key),
     files: fileCounts(changes),
-    builds: [],
+    builds: builds.map(secrecy.mask),
     warnings: maskDiagnostics(warnings, secrecy.mask),
   };
 }
@@ -67,6 +74,7 @@ function viewOfResource(
   finding: Finding,
   { loses, caution, blockedBy, summary }: Risk & { readonly summary?: string },
   secrecy: Secrecy,
+  placeholders: ReadonlySet<string>,
 ): ChangeView {
   const { offset, key, type, action, transientId, movedFrom, after } = change;
   const { mask } = secrecy;
@@ -80,7 +88,7 @@ function viewOfResource(
     remoteId: action === 'create' ? undefined : finding.entry && mask(finding.entry.id),
     movedFrom,
     origin: isDrift(finding) ? 'drift' : 'config',
-    fields: fieldsOf(finding).map((field) => viewOfField(field, finding, secrecy)),
+    fields: fieldsOf(finding).map((field) => viewOfField(field, finding, secrecy, placeholders)),
     summary: said && mask(said),
     loses: loses && mask(loses),
     caution: caution && mask(caution),
@@ -108,7 +116,12 @@ function fieldsOf({ action, fields, wanted = {} }: Finding): FieldChange[] {
   return Object.entries(wanted).map(([path, value]) => ({ path, action, origin: 'config', wanted: value }));
 }
 
-function viewOfField(field: FieldChange, { kind, wanted = {} }: Finding, secrecy: Secrecy): FieldView {
+function viewOfField(
+  field: FieldChange,
+  { kind, wanted = {} }: Finding,
+  secrecy: Secrecy,
+  placeholders: ReadonlySet<string>,
+): FieldView {
   const { path, action, reason, origin } = field;
   const top = topField(path);
   const isNeverStored = wanted[top] !== undefined && toStore(kind, wanted)[top] === undefined;
@@ -117,6 +130,7 @@ function viewOfField(field: FieldChange, { kind, wanted = {} }: Finding, secrecy
   const after = show(field.wanted, false);
   // Where a secret is put, the value that it replaces is likely to be one too.
   const replacesSecret = typeof after === 'string' && after.includes(REDACTED);
+  const awaitsBuild = [...stringsIn(field.wanted)].some(([text]) => placeholders.has(text));
   return {
     path: secrecy.mask(path),
     action,
@@ -124,7 +138,7 @@ function viewOfField(field: FieldChange, { kind, wanted = {} }: Finding, secrecy
     origin,
     before: show(field.remote ?? (origin === 'config' ? field.applied : undefined), replacesSecret),
     after,
-    knownAfter: holdsReference(field.wanted) ? 'apply' : undefined,
+    knownAfter: awaitsBuild ? 'build' : holdsReference(field.wanted) ? 'apply' : undefined,
   };
 }
 

@@ -96,6 +96,8 @@ function foldFiles({ files }: Ledger, change: FilesChange, { status, through = [
   if (change.work === 'share') return;
   const settled = new Set(through);
   for (const [position, file] of change.files.entries()) {
+    // A library that a run still needs is passed over.
+    if (status === 'done' && change.work === 'remove' && file.library && !settled.has(position)) continue;
     if (status !== 'done' && !settled.has(position)) {
       if (touched) files.set(fileSlot(file), { ...file, blob: undefined });
     } else if (change.work === 'upload') files.set(fileSlot(file), file);

@@ -5,7 +5,7 @@ import type { Store } from '../../ports.ts';
 import type { PlanView } from '../../render/views.ts';
 import { keys, type RunPointer } from '../keys.ts';
 import { AnyJson, AnyObject, format, requireValue } from './record.ts';
-import { DeployedFile } from './state.ts';
+import { DeployedFile, LibraryUse } from './state.ts';
 
 /** A change starts only when every change of the earlier stages is done. */
 export const STAGE = { clear: 0, upload: 1, resources: 2, prune: 3 } as const;
@@ -56,11 +56,20 @@ const ResourceChange = Placed.extend({
 });
 export type ResourceChange = z.infer<typeof ResourceChange>;
 
+const Upload = DeployedFile.required({ blob: true }).extend({
+  size: z.int(),
+  /** Its key in the store, if it is not a blob's. */
+  from: z.string().optional(),
+  /** For a library that takes the place of another: who may be reading that one. */
+  replaces: LibraryUse.optional(),
+});
+export type Upload = z.infer<typeof Upload>;
+
 const FilesChange = z.discriminatedUnion('work', [
   /** `folders` are made first. */
   Placed.extend({
     work: z.literal('upload'),
-    files: z.array(DeployedFile.required({ blob: true })),
+    files: z.array(Upload),
     folders: z.array(z.string()),
   }),
   /** `folders` go afterwards, in this order, if they are empty. */

@@ -28,12 +28,22 @@ export type Entry = z.infer<typeof Entry>;
 const CarriedIntent = Intent.extend({ transientId: z.string(), config: AnyObject, dependsOn: z.array(z.string()) });
 export type CarriedIntent = z.infer<typeof CarriedIntent>;
 
+/** Who may read an uploaded wheel or JAR. */
+export const LibraryUse = z.object({
+  /** The ids of the jobs that name it, or did. */
+  jobs: z.array(z.string()),
+  /** Once none does: those of their runs that were active then. */
+  runs: z.array(z.string()).optional(),
+});
+export type LibraryUse = z.infer<typeof LibraryUse>;
+
 export const DeployedFile = z.object({
   /** Where it was uploaded to. A notebook is stored without this path's extension. */
   path: z.string(),
   /** Absent when the workspace's copy is unknown, so that it is uploaded again. */
   blob: z.string().optional(),
   notebook: z.boolean().optional(),
+  library: LibraryUse.optional(),
 });
 export type DeployedFile = z.infer<typeof DeployedFile>;
 

@@ -1,0 +1,62 @@
+import { Refusal } from './errors.ts';
+import type { Store } from './ports.ts';
+
+export type Chunks = AsyncIterable<Uint8Array>;
+
+/** Content that may be too large to hold. Each `open` reads it from the start, so a call can be repeated. */
+export class Streamed {
+  constructor(
+    readonly size: number,
+    readonly open: () => Chunks,
+  ) {}
+}
+
+/** Up to this size, holding a file is cheaper than streaming it. */
+export const LARGEST_HELD = 2 ** 20;
+
+export async function* chunksOf(store: Store, key: string): Chunks {
+  const chunks = store.open ? await store.open(key) : await store.get(key).then((object) => object && [object.body]);
+  if (!chunks) throw new Refusal(`${key} is missing from the store`, "Restore it from the bucket's history.");
+  yield* chunks;
+}
+
+/** If reading `content` fails, nothing is stored. */
+export async function putStreamed(store: Store, key: string, content: Streamed): Promise<void> {
+  if (store.putStreamed && content.size > LARGEST_HELD) return store.putStreamed(key, content);
+  if (!(await store.put(key, await gathered(content.open())))) throw new Error(`writing ${key} met another write`);
+}
+
+export async function gathered(chunks: Chunks): Promise<Uint8Array> {
+  const all: Uint8Array[] = [];
+  for await (const chunk of chunks) all.push(chunk);
+  return Buffer.concat(all);
+}
+
+/** Takes files off a stream that holds them end to end. */
+export class Splitter {
+  readonly #chunks: AsyncIterator<Uint8Array>;
+  #rest: Uint8Array = new Uint8Array();
+
+  constructor(chunks: Chunks) {
+    this.#chunks = chunks[Symbol.asyncIterator]();
+  }
+
+  /** The next `size` bytes, or fewer if the stream ends. */
+  async *take(size: number): Chunks {
+    for (let left = size; left > 0; ) {
+      if (this.#rest.byteLength === 0) {
+        const next = await this.#chunks.next();
+        if (next.done) return;
+        this.#rest = next.value;
+      }
+      const chunk = this.#rest.subarray(0, left);
+      this.#rest = this.#rest.subarray(chunk.byteLength);
+      left -= chunk.byteLength;
+      yield chunk;
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#chunks.return?.();
+  }
+}
