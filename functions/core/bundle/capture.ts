@@ -11,13 +11,13 @@ import type { Diagnosed, Selection, SourceTree } from './types.ts';
 import { fromJson } from './value/value.ts';
 
 /**
- * Reads the bundle in `folder` for all of its targets. `selection` matters only where a path holds a variable.
+ * Reads the bundle in `folder` for all of its targets. `selections` matter only where a path holds a variable.
  * Warnings travel in the snapshot, so `diagnostics` is empty unless it fails.
  */
 export async function captureSnapshot(
   tree: SourceTree,
   folder: string,
-  selection: Selection = {},
+  ...selections: readonly Selection[]
 ): Promise<Diagnosed<Snapshot>> {
   const report = new Report();
   const reader = new TreeReader(tree);
@@ -30,7 +30,7 @@ export async function captureSnapshot(
   const overrides = await configReader.readOverrides(targets);
   const given = [
     ...overrides.flatMap(({ parsed }) => (parsed ? documentsOf([parsed]) : [])),
-    fromJson({ ...variablesFromEnvironment(selection), ...selection.variables }, documents[0].at),
+    ...selections.map((one) => fromJson({ ...variablesFromEnvironment(one), ...one.variables }, documents[0].at)),
   ];
   const reach = reachOf(documents, folder, spellerFor(documents, targets, given));
   const contents = await new FileCollector(reader, folder, reach, report).collect(configReader.found);

@@ -13,7 +13,6 @@ const SnapshotFile = z.object({
   blob: z.string(),
   size: z.int(),
   executable: z.boolean().optional(),
-  realPath: z.string().optional(),
   /** Left out of a sync: by `.gitignore`, which `sync.include` can overrule, or for good as a symlink. */
   skipped: z.enum(['ignored', 'symlink']).optional(),
 });

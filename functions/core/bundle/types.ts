@@ -27,8 +27,6 @@ export interface SourceFile {
   readonly blob: string;
   readonly size: number;
   readonly executable?: boolean;
-  /** Where the tree has the content, if `path` leads through a symlink. */
-  readonly realPath?: string;
 }
 
 export interface GitDetails {
@@ -117,8 +115,6 @@ export interface ResolvedBundle {
   readonly paths: WorkspacePaths;
   /** Whether to take the Databricks CLI's `deploy.lock`. */
   readonly locks: boolean;
-  /** `bundle.deployment.fail_on_active_runs`. */
-  readonly failOnActiveRuns?: boolean;
   /** The top-level `permissions`. */
   readonly permissions: readonly JsonObject[];
   readonly resources: readonly BundleResource[];

@@ -12,6 +12,13 @@ const EXPERIMENTS = {
   'experimental.python_wheel_wrapper': 'Remove it, and run the wheel tasks on Databricks Runtime 13.3 or later.',
 };
 
+const INERT_SWITCHES = {
+  'bundle.deployment.fail_on_active_runs': 'A deploy goes ahead while jobs run, and keeps the libraries that they use.',
+  'bundle.deployment.lock.force': 'To break a lock, use "brickwright unlock".',
+  'experimental.record_deployment_history': 'See "brickwright runs" for the history.',
+  'experimental.skip_artifact_cleanup': 'It removes only the artifacts that it uploaded and no longer needs.',
+};
+
 /** A repository's code never runs beside a credential. */
 export function refuseWhatRunsCode(config: Value, { report }: Context): void {
   const refuse = (value: Value, name: string, hint: string): void =>
@@ -47,14 +54,7 @@ export function checkCliSettings(config: Value, { report }: Context): void {
       'Credentials come from its settings, or from the environment. Keep it if you also use the Databricks CLI.',
     );
   }
-  if (isOn(config, 'bundle.deployment.lock.force'))
-    inert('bundle.deployment.lock.force', 'To break a lock, use "brickwright unlock".');
-  if (isOn(config, 'experimental.record_deployment_history'))
-    inert('experimental.record_deployment_history', 'See "brickwright runs" for the history.');
-
-  if (isOn(config, 'experimental.skip_artifact_cleanup')) {
-    inert('experimental.skip_artifact_cleanup', 'It removes only the artifacts that it uploaded and no longer needs.');
-  }
+  for (const [setting, hint] of Object.entries(INERT_SWITCHES)) if (isOn(config, setting)) inert(setting, hint);
 
   const engine = textAt(config, 'bundle.engine');
   if (engine === 'terraform')

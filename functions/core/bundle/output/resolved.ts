@@ -11,7 +11,7 @@ import { isBookkeeping } from '../schema/fields.ts';
 import { partOf, type Shape } from '../schema/shape.ts';
 import type { BundleResource, LocalLibrary, ResolvedBundle } from '../types.ts';
 import { mapChildren, put, rewrite, select } from '../value/edit.ts';
-import { get, isOn, isSet, placeOf, primitiveOf, textAt, toJson, toJsonObject, type Value } from '../value/value.ts';
+import { get, isSet, placeOf, primitiveOf, textAt, toJson, toJsonObject, type Value } from '../value/value.ts';
 import { tidied } from './printable.ts';
 import { type Hidden, redacted } from './redact.ts';
 
@@ -39,7 +39,6 @@ export function toResolvedBundle(config: Value, context: Context, hidden: Hidden
       state: path('state'),
     },
     locks: primitiveOf(get(config, 'bundle.deployment.lock.enabled')) !== false,
-    failOnActiveRuns: isOn(config, 'bundle.deployment.fail_on_active_runs'),
     permissions: asObjects(permissions && toJson(permissions)),
     resources: resourcesOf(config, libraries, context),
     syncRoot: context.syncRoot,

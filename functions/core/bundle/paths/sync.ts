@@ -61,7 +61,7 @@ export function syncTest(config: Value, syncRoot: string): (file: SnapshotFile) 
 export const filesToSync = (config: Value, { snapshot, syncRoot }: Context): SourceFile[] =>
   snapshot.files
     .filter(syncTest(config, syncRoot))
-    .map(({ skipped: _, realPath: __, ...file }) => ({ ...file, path: relativeTo(syncRoot, file.path) }));
+    .map(({ skipped: _, ...file }) => ({ ...file, path: relativeTo(syncRoot, file.path) }));
 
 export function checkSync(config: Value, { snapshot, syncRoot, files, report }: Context): void {
   for (const entry of entriesOf(config, 'paths')) {

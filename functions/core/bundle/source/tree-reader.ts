@@ -67,7 +67,7 @@ export class TreeReader {
 
   async describe({ path, realPath }: Found): Promise<SourceFile> {
     const { blob, size, executable } = await this.tree.stat(realPath);
-    return { path, blob, size, ...(executable && { executable }), ...(realPath !== path && { realPath }) };
+    return { path, blob, size, ...(executable && { executable }) };
   }
 
   private async namesIn(path: string): Promise<string[]> {

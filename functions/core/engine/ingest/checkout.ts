@@ -2,7 +2,7 @@ import { captureSnapshot } from '../../bundle/capture.ts';
 import { bundleFolders } from '../../bundle/discover.ts';
 import { identifyBundle } from '../../bundle/identify.ts';
 import { type Snapshot, snapshotHash } from '../../bundle/snapshot.ts';
-import type { SourceTree } from '../../bundle/types.ts';
+import type { Selection, SourceTree } from '../../bundle/types.ts';
 import { memoised } from '../../concurrency.ts';
 import { type Diagnostic, errorsIn } from '../../diagnostic.ts';
 import { Refusal } from '../../errors.ts';
@@ -87,15 +87,14 @@ export class Checkout {
   }
 
   async #read(folder: string): Promise<FoundBundle> {
-    const { value: snapshot, diagnostics } = await captureSnapshot(this.#tree, folder);
+    const rules = rulesFor(this.origin.settings, this.revision.ref);
+    const { value: snapshot, diagnostics } = await captureSnapshot(this.#tree, folder, ...rules.map(selectionOf));
     if (!snapshot) return { folder, candidates: [], errors: errorsIn(diagnostics) };
     const { owner, originUrl, ref, commit } = this.revision;
     const hash = snapshotHash(snapshot);
     const errors: Diagnostic[] = [];
-    const candidates = rulesFor(this.origin.settings, ref).flatMap((rule): Candidate[] => {
-      const variables = Object.entries(rule.variables).filter(([, value]) => parameterNameIn(value) === undefined);
-      const selection = { target: rule.target, variables: Object.fromEntries(variables), ignoreUndeclared: true };
-      const named = identifyBundle(snapshot, selection);
+    const candidates = rules.flatMap((rule): Candidate[] => {
+      const named = identifyBundle(snapshot, selectionOf(rule));
       errors.push(...errorsIn(named.diagnostics));
       if (!named.value) return [];
       const deployment = deploymentId({
@@ -110,4 +109,10 @@ export class Checkout {
     });
     return { folder, hash, candidates, errors };
   }
+}
+
+/** Without the values in Parameter Store, which only the planner reads. */
+function selectionOf(rule: Rule): Selection {
+  const variables = Object.entries(rule.variables).filter(([, value]) => parameterNameIn(value) === undefined);
+  return { target: rule.target, variables: Object.fromEntries(variables), ignoreUndeclared: true };
 }
