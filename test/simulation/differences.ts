@@ -1,0 +1,37 @@
+import type { Emulator } from '../../infra/emulator/emulator.ts';
+import { type Design, factsOf, keyIn, resourceOf, storedFilesOf } from './design.ts';
+import { FOREIGN } from './referee.ts';
+import { look, lookAtFiles } from './sight.ts';
+
+/** Every way in which the workspace is not what a design asks for, apart from what other people own. */
+export function differences(workspace: Emulator, design: Design) {
+  const all = look(workspace).filter(({ facts }) => facts.mark !== FOREIGN);
+  const seenAs = (key: string | undefined) => all.find(({ facts }) => keyIn(facts.mark) === key);
+  const found: string[] = [];
+  for (const resource of design.resources) {
+    const seen = seenAs(resource.key);
+    if (!seen) {
+      found.push(`${resource.key} is missing`);
+      continue;
+    }
+    const runs = resource.type === 'jobs' ? (seenAs(resourceOf(design, resource.uses)?.key)?.id ?? '') : undefined;
+    // Permissions that are no longer declared stay as they are.
+    const wanted = { ...factsOf(design, resource), runs, viewer: resource.viewer ?? seen.facts.viewer };
+    const actual = { ...seen.facts, runs: seen.runs };
+    for (const field of Object.keys({ ...wanted, ...actual }).filter((each) => !each.includes(FOREIGN))) {
+      if (wanted[field] !== actual[field])
+        found.push(`${field} of ${resource.key} is ${actual[field]}, not ${wanted[field]}`);
+    }
+  }
+  for (const seen of all) {
+    if (!design.resources.some(({ key }) => seenAs(key) === seen))
+      found.push(`${seen.type} ${seen.id} (${seen.facts.mark}) is an orphan`);
+  }
+
+  const [wantedFiles, files] = [storedFilesOf(design), lookAtFiles(workspace)];
+  for (const path of new Set([...wantedFiles.keys(), ...files.keys()])) {
+    if (!path.includes(FOREIGN) && wantedFiles.get(path) !== files.get(path))
+      found.push(`${path} is ${wantedFiles.has(path) ? 'missing or stale' : 'an orphan'}`);
+  }
+  return found;
+}

@@ -1,0 +1,64 @@
+import { MINUTE } from '../../functions/core/clock.ts';
+import { keyIn, type Type } from './design.ts';
+import { FOREIGN } from './referee.ts';
+import { FILES, look, MODELS, type Seen, UNITY_CATALOG, writeFile } from './sight.ts';
+import type { World } from './world.ts';
+
+// What people do in the workspace itself.
+
+type Call = World['workspace']['call'];
+
+const DELETES: Record<Type, (call: Call, id: string) => unknown> = {
+  jobs: (call, id) => call('POST', '/api/2.2/jobs/delete', { job_id: BigInt(id) }),
+  clusters: (call, id) => call('POST', '/api/2.1/clusters/permanent-delete', { cluster_id: id }),
+  pipelines: (call, id) => call('DELETE', `/api/2.0/pipelines/${id}`),
+  schemas: (call, id) => call('DELETE', `${UNITY_CATALOG}/schemas/${id}?force=true`),
+  volumes: (call, id) => call('DELETE', `${UNITY_CATALOG}/volumes/${id}`),
+  models: (call, id) => call('DELETE', `${MODELS}/delete?name=${id}`),
+};
+
+const EDITS: Record<Type, (call: Call, seen: Seen, mark: string) => unknown> = {
+  jobs: (call, { id }, description) =>
+    call('POST', '/api/2.2/jobs/update', { job_id: BigInt(id), new_settings: { description } }),
+  clusters: (call, { id }) => call('POST', '/api/2.1/clusters/delete', { cluster_id: id }),
+  pipelines(call, { id }, mark) {
+    const path = `/api/2.0/pipelines/${id}`;
+    call('PUT', path, { ...(call('GET', path).spec as object), configuration: { mark } });
+  },
+  schemas: (call, { id }, comment) => call('PATCH', `${UNITY_CATALOG}/schemas/${id}`, { comment }),
+  volumes: (call, { id }, comment) => call('PATCH', `${UNITY_CATALOG}/volumes/${id}`, { comment }),
+  models: (call, { id }) => call('POST', `${MODELS}/set-tag`, { name: id, key: FOREIGN, value: 'yes' }),
+};
+
+/** What is there before the first push: a catalog, and perhaps someone else's job and file. */
+export function furnish({ workspace, chance }: World) {
+  workspace.call('POST', `${UNITY_CATALOG}/catalogs`, { name: 'main' });
+  if (chance.happens(0.3)) workspace.call('POST', '/api/2.2/jobs/create', { name: 'shared', description: FOREIGN });
+  if (chance.happens(0.3)) writeFile(workspace, `${FILES}/src/${FOREIGN}.txt`, 'not from git');
+}
+
+export function meddle({ workspace, chance, scheduler }: World) {
+  const seen = chance.pick(look(workspace).filter(({ facts }) => facts.mark !== FOREIGN));
+  if (!seen) return;
+  const deletes = chance.happens(0.4);
+  scheduler.note(() => `a person ${deletes ? 'deletes' : 'edits'} ${seen.type} ${seen.id}`);
+  if (deletes) DELETES[seen.type](workspace.call, seen.id);
+  else EDITS[seen.type](workspace.call, seen, `${keyIn(seen.facts.mark)} by hand`);
+}
+
+const clustersIn = ({ workspace }: World) => workspace.inventory().filter(({ type }) => type === 'clusters');
+
+/** For a while, or until `freeClusters`. */
+export function occupyClusters(world: World) {
+  const { workspace, chance, scheduler, count } = world;
+  for (const { id } of clustersIn(world)) {
+    const forMs = chance.happens(0.5) ? chance.below(3 * MINUTE) : undefined;
+    scheduler.note(() => `cluster ${id} is busy for ${forMs ?? 'ever'}`);
+    workspace.clusters.hold(id, 'RESIZING', { forMs });
+    count('busy cluster');
+  }
+}
+
+export function freeClusters(world: World) {
+  for (const { id } of clustersIn(world)) world.workspace.clusters.hold(id, 'RUNNING');
+}

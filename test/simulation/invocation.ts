@@ -1,0 +1,120 @@
+import { SECOND } from '../../functions/core/clock.ts';
+import { RateLimited } from '../../functions/core/errors.ts';
+import { WorkspaceError } from '../../functions/core/workspace/errors.ts';
+import type { FunctionName } from '../../infra/aws/wiring.ts';
+import type { ReceivedMessage } from '../../infra/local/memory-queue.ts';
+import type { Chance } from './chance.ts';
+import type { Scheduler } from './scheduler.ts';
+import type { Service, Weather } from './weather.ts';
+
+export const SETTLING_SECONDS = 60;
+/** Two of these, there and back, stay within a client's timeout. */
+const LONGEST_STALL = 14 * SECOND;
+
+export interface Surroundings {
+  readonly scheduler: Scheduler;
+  readonly chance: Chance;
+  weather: Weather;
+  /** Services whose every call fails, and functions whose every invocation is killed. */
+  readonly outages: Set<Service | FunctionName>;
+  /** How often each kind of thing has happened. */
+  count(what: string): void;
+}
+
+export interface Call<T> {
+  readonly service: Service;
+  readonly isWrite?: boolean;
+  describe(): string;
+  land(): T | Promise<T>;
+  /** What a client that repeats calls makes of a lost answer. */
+  echo?(): T | Promise<T>;
+}
+
+type Fate = 'answered' | 'throttled' | 'dropped' | 'answer lost' | 'landed late' | 'repeated';
+
+function errorFor(service: Service, fate: Fate) {
+  const isThrottled = fate === 'throttled';
+  if (service === 'workspace') {
+    return isThrottled
+      ? new WorkspaceError('429 REQUEST_LIMIT_EXCEEDED', { verdict: 'throttled', status: 429, retryAfterSeconds: 2 })
+      : new WorkspaceError('read ECONNRESET', { verdict: 'unknown' });
+  }
+  return service === 'forge' && isThrottled ? new RateLimited('slow down', 30) : new Error(`the ${service} failed`);
+}
+
+/** One run of a function. It meets the world only through `call`, so once it is killed none of its code runs again. */
+export class Invocation {
+  isKilled = false;
+
+  constructor(
+    private readonly surroundings: Surroundings,
+    readonly name: FunctionName,
+    readonly label: string,
+    readonly batch: readonly ReceivedMessage[],
+    private readonly onKilled: () => void,
+  ) {}
+
+  kill(when: string) {
+    if (this.isKilled) return;
+    this.isKilled = true;
+    this.surroundings.count(`killed ${when}`);
+    this.surroundings.scheduler.note(() => `${this.label} is killed ${when}`);
+    this.onKilled();
+  }
+
+  call<T>(call: Call<T>): Promise<T> {
+    const { scheduler, chance, weather, outages, count } = this.surroundings;
+    return new Promise((resolve, reject) => {
+      const odds = call.service === 'workspace' && call.isWrite ? weather.killsAtWrites : 0;
+      const isFatal = chance.happens(weather.kills + odds + (outages.has(this.name) ? 0.5 : 0));
+      if (isFatal && chance.happens(0.4)) this.kill('before a call');
+      if (this.isKilled) return;
+
+      const fate = this.#fateOf(call);
+      if (fate !== 'answered') count(`${call.service} ${fate}`);
+      const land = async () => {
+        scheduler.note(() => `${this.label} ${call.describe()}${fate === 'answered' ? '' : ` (${fate})`}`);
+        if (fate === 'throttled' || fate === 'dropped') return undefined;
+        const value = await call.land();
+        return fate === 'repeated' ? call.echo?.() : value;
+      };
+      const answer = (settle: () => void) =>
+        scheduler.after(this.#latency(), () => {
+          if (isFatal) this.kill('after a call');
+          if (this.isKilled) return;
+          scheduler.stir();
+          settle();
+        });
+      const fail = () => reject(errorFor(call.service, fate));
+      if (fate === 'landed late') {
+        scheduler.after(chance.below(SETTLING_SECONDS * SECOND), () => land().catch(() => {}));
+        return answer(fail);
+      }
+      const isHeard = fate === 'answered' || fate === 'repeated';
+      scheduler.after(this.#latency(), () =>
+        land().then(
+          (value) => answer(isHeard ? () => resolve(value as T) : fail),
+          (error) => answer(isHeard ? () => reject(error) : fail),
+        ),
+      );
+    });
+  }
+
+  #fateOf({ service, isWrite, echo }: Call<unknown>): Fate {
+    const { chance, weather, outages } = this.surroundings;
+    if (!chance.happens(outages.has(service) ? 1 : weather.failing[service])) return 'answered';
+    const writes = isWrite ? 2 : 0;
+    return chance.weighted({
+      throttled: 1,
+      dropped: 1,
+      'answer lost': writes,
+      'landed late': service === 'forge' ? 0 : writes,
+      repeated: echo ? 2 : 0,
+    });
+  }
+
+  #latency() {
+    const { chance, weather } = this.surroundings;
+    return 1 + chance.below(chance.happens(weather.stalls) ? LONGEST_STALL : 40);
+  }
+}

@@ -1,0 +1,40 @@
+import { readFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
+import { compileFunction } from 'node:vm';
+import { build, type Plugin } from 'esbuild';
+import type { Patch } from './safeguards.ts';
+import type { simulate } from './simulate.ts';
+
+export type Simulate = typeof simulate;
+
+const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
+
+async function patching({ file, from, to }: Patch): Promise<Plugin> {
+  const path = pathOf(`../../functions/core/engine/${file}`);
+  const parts = (await readFile(path, 'utf8')).split(from);
+  if (parts.length !== 2) throw new Error(`${file} must hold "${from}" exactly once. Bring safeguards.ts up to date.`);
+  const patched = { contents: parts.join(to), loader: 'ts' as const };
+  return {
+    name: 'patch',
+    setup: ({ onLoad }) => onLoad({ filter: /\.ts$/ }, (loaded) => (loaded.path === path ? patched : undefined)),
+  };
+}
+
+/** The simulation with its own copy of the engine. Bundled code also runs faster than under a test runner's loader. */
+export async function loadSimulation(patch?: Patch): Promise<Simulate> {
+  const { outputFiles } = await build({
+    entryPoints: [pathOf('simulate.ts')],
+    bundle: true,
+    write: false,
+    format: 'cjs',
+    platform: 'node',
+    external: ['@aws-sdk/*', 'tar-stream'],
+    plugins: patch ? [await patching(patch)] : [],
+    logLevel: 'error',
+  });
+  const module = { exports: {} as { simulate: Simulate } };
+  const run = compileFunction(outputFiles[0].text, ['module', 'require'], { filename: 'simulation.js' });
+  run(module, createRequire(import.meta.url));
+  return module.exports.simulate;
+}

@@ -1,0 +1,61 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { loadSimulation } from './load.ts';
+import { SAFEGUARDS } from './safeguards.ts';
+import { search } from './search.ts';
+
+const TRACE_WIDTH = 200;
+
+function wholeNumber(text: string) {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
+  return Number(text);
+}
+
+const options = new Command('npm run simulate --')
+  .description('Runs the engine under seeded faults, and checks its promises')
+  .option('--seeds <count>', 'how many seeds to run', wholeNumber, 10_000)
+  .option('--from <seed>', 'the first of them', wholeNumber, 1)
+  .option('--most <count>', 'stop after this many failures', wholeNumber, 10)
+  .option('--seed <seed>', 'replay one seed, and print its trace', wholeNumber)
+  .option('--wide', 'do not cut the lines of the trace')
+  .addOption(new Option('--without <safeguard>', 'take one safeguard out').choices(Object.keys(SAFEGUARDS)))
+  .option('--without-safeguards', 'take each out in turn, and fail unless a seed catches it')
+  .parse()
+  .opts();
+
+const flagsFor = (safeguard?: string) => (safeguard ? ` --without '${safeguard}'` : '');
+
+async function replay() {
+  const trace: string[] = [];
+  const simulate = await loadSimulation(SAFEGUARDS[options.without]);
+  const { violation } = await simulate(options.seed, trace).finally(() =>
+    console.log(trace.map((line) => (options.wide ? line : line.slice(0, TRACE_WIDTH))).join('\n')),
+  );
+  console.log(`seed ${options.seed} ${violation ? `breaks ${violation.message}` : 'passes'}`);
+  return !violation;
+}
+
+async function runSeeds() {
+  const simulate = await loadSimulation(SAFEGUARDS[options.without]);
+  const before = process.cpuUsage();
+  const flags = flagsFor(options.without);
+  const { failures, totals, ran } = await search(simulate, { ...options, flags, onFailure: console.log });
+  const { user, system } = process.cpuUsage(before);
+  for (const what of Object.keys(totals).sort()) console.log(`${`${totals[what]}`.padStart(9)}  ${what}`);
+  console.log(
+    `${ran - failures.length} of ${ran} seeds pass, at ${Math.round((user + system) / 1000 / ran)} ms of CPU each`,
+  );
+  return failures.length === 0;
+}
+
+async function removeEach() {
+  let areAllCaught = true;
+  for (const [name, patch] of Object.entries(SAFEGUARDS)) {
+    const { failures } = await search(await loadSimulation(patch), { ...options, most: 1, flags: flagsFor(name) });
+    console.log(`without ${name}: ${failures[0]?.report ?? 'NOT CAUGHT'}`);
+    areAllCaught &&= failures.length > 0;
+  }
+  return areAllCaught;
+}
+
+const passes = await (options.seed ? replay() : options.withoutSafeguards ? removeEach() : runSeeds());
+process.exitCode = passes ? 0 : 1;

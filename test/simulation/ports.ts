@@ -1,0 +1,104 @@
+import { workspaceAccess } from '../../functions/adapters/databricks/access.ts';
+import { forgeAccess } from '../../functions/adapters/forges/registry.ts';
+import { toText } from '../../functions/core/bytes.ts';
+import { SECOND } from '../../functions/core/clock.ts';
+import type { Forge } from '../../functions/core/forge.ts';
+import { stringifyJson } from '../../functions/core/json.ts';
+import type { Queue, Store, WorkspaceAccess } from '../../functions/core/ports.ts';
+import type { WorkspaceRequest, WorkspaceTransport } from '../../functions/core/workspace/transport.ts';
+import type { Emulator } from '../../infra/emulator/emulator.ts';
+import { HOST } from '../support/scenario.ts';
+import { FORGE_SECRET } from './forge.ts';
+import type { Invocation } from './invocation.ts';
+import type { World } from './world.ts';
+
+const secrets = {
+  read: async (name: string) => JSON.stringify(name === '/forge' ? FORGE_SECRET : { token: 'workspace-token' }),
+};
+
+/** As much of a `Response` as the client reads. A real one costs more than the call that it answers. */
+const fetchFrom = (workspace: Emulator) => async (url: string, init: RequestInit) => {
+  const { status, headers, body } = workspace.handle({ ...init, url } as never);
+  const arrayBuffer = async () => Buffer.from(body);
+  return { status, ok: status < 300, headers: new Map(Object.entries(headers)), arrayBuffer } as never;
+};
+
+/** Makes the ports of one copy of a function. Every call on them goes through its invocation of the moment. */
+export async function connector(world: World) {
+  const { settings, scheduler: clock, workspace, branch } = world;
+  const site = await forgeAccess({ settings, secrets, clock, fetch: branch.forge.fetch }).forge('github.com');
+  const client = await workspaceAccess({ settings, secrets, clock, fetch: fetchFrom(workspace) }).workspace('staging');
+  return (invocation: () => Invocation) => {
+    const repository = branch.repositoryFor(invocation);
+    const forge = { ...site, repository: () => repository } as Forge;
+    const transport = transportFor(world, client, invocation);
+    return {
+      store: storeFor(world, invocation),
+      queue: queueFor(world, invocation),
+      forge: async () => forge,
+      ...({ workspace: async () => transport, parameter: secrets.read } satisfies WorkspaceAccess),
+      alert: (alert: { subject: string; text: string }) =>
+        invocation().call({
+          service: 'queue',
+          isWrite: true,
+          describe: () => `alert "${alert.subject}"`,
+          land: () => world.onAlert(alert),
+        }),
+    };
+  };
+}
+
+function storeFor({ store, referee }: World, invocation: () => Invocation): Store {
+  const read = <T>(verb: string, key: string, land: () => Promise<T>) =>
+    invocation().call({ service: 'store', describe: () => `${verb} ${key}`, land });
+  return {
+    get: (key) => read('get', key, () => store.get(key)),
+    has: (key) => read('has', key, () => store.has(key)),
+    list: (prefix) => read('list', prefix, () => store.list(prefix)),
+    delete: (key) => read('delete', key, () => store.delete(key)),
+    put(key, body, condition) {
+      const writer = invocation();
+      const land = async () => {
+        const etag = await store.put(key, body, condition);
+        if (etag && key.startsWith('desired/')) referee.desired(JSON.parse(toText(body)).data.source.commit, writer);
+        if (etag && key.endsWith('/run.json')) referee.runEnded(key.split('/').at(-2) ?? '');
+        return etag;
+      };
+      const describe = () => `put ${key} ${key.startsWith('blobs/') ? '' : toText(body).replace(/^.*?"data":/, '')}`;
+      return writer.call({ service: 'store', isWrite: true, describe, land, echo: land });
+    },
+  };
+}
+
+function queueFor(world: World, invocation: () => Invocation): Queue {
+  const { chance } = world;
+  return {
+    async send(queue, messages) {
+      if (messages.length === 0) return;
+      const delayed = messages.map((message) =>
+        message.group || !chance.happens(world.weather.stalls)
+          ? message
+          : { ...message, delaySeconds: (message.delaySeconds ?? 0) + chance.pause() / SECOND },
+      );
+      const land = () => world.send(queue, delayed);
+      const describe = () => `send to ${queue} ${delayed.map((each) => `${each.body}+${each.delaySeconds ?? 0}s`)}`;
+      return invocation().call({ service: 'queue', isWrite: true, describe, land, echo: land });
+    },
+  };
+}
+
+function transportFor({ referee }: World, client: WorkspaceTransport, invocation: () => Invocation) {
+  const send = (request: WorkspaceRequest) => {
+    const { method, path, query, body } = request;
+    const isWrite = method !== 'GET';
+    if (isWrite && !invocation().isKilled) referee.sending(request, invocation());
+    return invocation().call({
+      service: 'workspace',
+      isWrite,
+      describe: () =>
+        `${method} ${decodeURIComponent(path)} ${body instanceof Uint8Array ? '' : stringifyJson(body ?? query ?? {})}`,
+      land: () => (isWrite ? referee.landing(request, () => client.send(request)) : client.send(request)),
+    });
+  };
+  return { host: HOST, send };
+}

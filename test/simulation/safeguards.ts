@@ -1,0 +1,29 @@
+/** A change to one source file, made while the simulation is bundled. The product has no switch for it. */
+export interface Patch {
+  /** Under functions/core/engine. */
+  readonly file: string;
+  readonly from: string;
+  readonly to: string;
+}
+
+/** How to take each safeguard out. */
+export const SAFEGUARDS: Readonly<Record<string, Patch>> = {
+  'intent before create': {
+    file: 'apply/landing.ts',
+    from: 'await record.save({ intent: { before } })',
+    to: 'record.note({ intent: { before } })',
+  },
+  'the lease': { file: 'apply/claim.ts', from: 'lease: leaseFor(services)', to: 'lease: undefined' },
+  'the nonce': { file: 'records/record.ts', from: 'const nonce = random.uuid()', to: "const nonce = ''" },
+  'closing records': {
+    file: 'plan/finishing.ts',
+    from: "await closeChange(services, pointer, flight.offset, { status: 'closed', reason })",
+    to: "{ status: 'closed' }",
+  },
+  'the head check': { file: 'ingest/sync.ts', from: 'if (now !== head) return now;', to: '' },
+  'the step limit': {
+    file: 'apply/budgets.ts',
+    from: 'busy: { steps: busySteps, minutes: busyMinutes }',
+    to: 'busy: {}',
+  },
+};

@@ -1,0 +1,30 @@
+import type { Simulate } from './load.ts';
+
+interface Search {
+  readonly from?: number;
+  readonly seeds: number;
+  /** Stop after this many failures. */
+  readonly most?: number;
+  /** Said on the command line to replay a seed of this simulation. */
+  readonly flags?: string;
+  onFailure?(report: string): void;
+}
+
+/** Runs seeds in order, and adds up what happened in them. */
+export async function search(simulate: Simulate, { from = 1, seeds, most = 1, flags = '', onFailure }: Search) {
+  const failures: { seed: number; rule: string; report: string }[] = [];
+  const totals: Record<string, number> = {};
+  let seed = from;
+  for (; seed < from + seeds && failures.length < most; seed += 1) {
+    const { violation, counts } = await simulate(seed).catch((error: Error) => ({
+      violation: { rule: 'the simulation runs', message: `${error.stack}` },
+      counts: {},
+    }));
+    for (const [what, count] of Object.entries(counts)) totals[what] = (totals[what] ?? 0) + count;
+    if (!violation) continue;
+    const report = `seed ${seed} breaks ${violation.message}\n  replay: npm run simulate -- --seed ${seed}${flags}`;
+    failures.push({ seed, rule: violation.rule, report });
+    onFailure?.(report);
+  }
+  return { failures, totals, ran: seed - from };
+}

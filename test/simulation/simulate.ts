@@ -1,0 +1,154 @@
+import { HOUR, MINUTE } from '../../functions/core/clock.ts';
+import { keys } from '../../functions/core/engine/keys.ts';
+import { DEPLOYMENT as DEPLOYMENT_RECORD } from '../../functions/core/engine/records/deployment.ts';
+import { DESIRED } from '../../functions/core/engine/records/desired.ts';
+import { readValue } from '../../functions/core/engine/records/record.ts';
+import { DEPLOYMENT } from '../support/bundles.ts';
+import { resourceOf, uidIn } from './design.ts';
+import { differences } from './differences.ts';
+import { freeClusters, furnish } from './hands.ts';
+import { People } from './people.ts';
+import { Platform } from './platform.ts';
+import { connector } from './ports.ts';
+import { Violation } from './scheduler.ts';
+import { LOCK, look } from './sight.ts';
+import { CALM } from './weather.ts';
+import { type World, worldFor } from './world.ts';
+
+/** Far beyond every limit that the engine has. */
+const PATIENCE = 6 * HOUR;
+
+export interface Outcome {
+  readonly violation?: { readonly rule: string; readonly message: string };
+  readonly counts: Readonly<Record<string, number>>;
+}
+
+/** One seed's story: a storm of faults and deeds, then calm, then one approved re-run. */
+export async function simulate(seed: number, trace?: string[]): Promise<Outcome> {
+  const world = worldFor(seed, trace);
+  const platform = new Platform(world, await connector(world));
+  const story = new Story(world, platform, new People(world, platform));
+  try {
+    await story.storm();
+    await story.calm();
+    await story.rerun();
+    return { counts: world.counts };
+  } catch (error) {
+    if (!(error instanceof Violation)) throw error;
+    return { counts: world.counts, violation: { rule: error.rule, message: error.message } };
+  }
+}
+
+function demand(holds: unknown, rule: string, detail: string): asserts holds {
+  if (!holds) throw new Violation(rule, detail);
+}
+
+class Story {
+  constructor(
+    private readonly world: World,
+    private readonly platform: Platform,
+    private readonly people: People,
+  ) {}
+
+  async storm() {
+    const { world, people } = this;
+    const { chance, scheduler } = world;
+    furnish(world);
+    people.begin();
+    for (let deeds = 2 + chance.below(5); deeds > 0; deeds -= 1) {
+      await scheduler.runUntil(() => false, chance.pause());
+      await people.act();
+    }
+    await scheduler.runUntil(() => false, chance.pause() + chance.below(5 * MINUTE));
+  }
+
+  /** Nobody does anything more, and a cluster that is stuck stays so. */
+  async calm() {
+    const { world, people } = this;
+    const { branch, scheduler, workspace } = world;
+    scheduler.note(() => 'the faults stop');
+    world.weather = CALM;
+    people.approving = 0;
+    const { desired, history } = await this.#untilSwept();
+    const { commit } = desired.source;
+
+    const isExcused = branch.designOf(branch.head).mistake === 'syntax' || branch.isAncestor(branch.head, commit);
+    const isFollowed = commit === branch.head || desired.pin === branch.head || isExcused;
+    demand(
+      isFollowed,
+      'no push is lost',
+      `main is at ${branch.head.slice(0, 7)}, but ${commit.slice(0, 7)} is desired`,
+    );
+    demand(!workspace.files().has(LOCK), 'the lock is freed', 'deploy.lock is still there');
+    for (const [subject, { state, description }] of branch.statuses)
+      demand(state !== 'pending', 'every run says how it ended', `${subject} still says "${description}"`);
+    for (const { number, status, reason } of history) {
+      const isAlerted = people.alerts.some((subject) => subject.includes(`run ${number} ${status}`));
+      const needsNobody = status !== 'failed' && status !== 'held';
+      demand(reason && (isAlerted || needsNobody), 'every run says how it ended', `run ${number} ${status} in silence`);
+    }
+    const [last] = history;
+    if (last.status === 'succeeded' && !last.partial && !people.haveMeddled) this.#compare(commit, 'success is true');
+  }
+
+  async rerun() {
+    const { world, people } = this;
+    const { branch, scheduler, count } = world;
+    scheduler.note(() => 'one re-run is asked for');
+    freeClusters(world);
+    const design = branch.designOf((await this.#records()).desired?.source.commit ?? '');
+    if (design.mistake) people.push({ ...design, mistake: undefined });
+    else await people.ask({ type: 'rerun' });
+    let { desired, history } = await this.#untilIdle();
+    if (history[0].status === 'held') {
+      await people.approve(history[0].number);
+      ({ desired, history } = await this.#untilIdle());
+    }
+    const [{ status, reason }] = history;
+    if (reason.startsWith('prevent_destroy') && this.#holdsProtected()) return count('ended protected');
+    demand(status === 'succeeded', 'one re-run mends', `it ended as ${status}: ${reason}`);
+    this.#compare(desired.source.commit, 'one re-run mends');
+    count('ended equal');
+  }
+
+  #holdsProtected() {
+    const { branch, workspace } = this.world;
+    return look(workspace).some(({ facts }) =>
+      branch.heads.some((commit) => resourceOf(branch.designOf(commit), uidIn(facts.mark))?.isProtected),
+    );
+  }
+
+  #compare(commit: string, rule: string) {
+    const found = differences(this.world.workspace, this.world.branch.designOf(commit));
+    demand(found.length === 0, rule, `at ${commit.slice(0, 7)}, ${found.join('; ')}`);
+  }
+
+  async #records() {
+    const { store } = this.world;
+    const desired = await readValue(store, DESIRED, keys.desired(DEPLOYMENT));
+    return { desired, ...(await readValue(store, DEPLOYMENT_RECORD, keys.deployment(DEPLOYMENT))) };
+  }
+
+  async #untilIdle() {
+    const { platform, people, world } = this;
+    const isIdle = await world.scheduler.runUntil(() => people.pending === 0 && platform.isIdle, PATIENCE);
+    const records = await this.#records();
+    demand(isIdle, 'every run ends', `run ${records.runs} is still going after ${PATIENCE / HOUR} hours`);
+    return records as Required<typeof records> & { desired: object };
+  }
+
+  /** Until the sweeper has had its turn, and nothing is left for another. */
+  async #untilSwept() {
+    const { platform, world } = this;
+    const limit = world.scheduler.now() + PATIENCE;
+    await this.#untilIdle();
+    for (;;) {
+      const { sweeps } = platform;
+      await world.scheduler.runUntil(() => platform.sweeps > sweeps, PATIENCE);
+      const records = await this.#untilIdle();
+      if (!records.desired) this.people.begin();
+      else if (!records.active && records.generation === records.desired.generation) return records;
+      demand(world.scheduler.now() < limit, 'every run ends', `run ${records.runs} has stalled`);
+    }
+  }
+}
