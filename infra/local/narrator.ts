@@ -7,7 +7,7 @@ import {
   stepAsText,
   type TextStyle,
 } from '../../functions/core/render/text.ts';
-import type { RunView } from '../../functions/core/render/views.ts';
+import type { PlanView, RunView } from '../../functions/core/render/views.ts';
 
 /** Turns successive views of one run into lines, each thing told once. */
 export class RunNarrator {
@@ -27,7 +27,7 @@ export class RunNarrator {
     );
     return [
       ...(run.status === 'planning' ? this.#once(run.reason, () => [paint(style, 'dim', run.reason)]) : []),
-      ...(run.plan ? [run.plan] : []).flatMap((plan) => this.#once('plan', () => [planAsText(plan, style)])),
+      ...(run.plan ? [run.plan] : []).flatMap((plan) => this.#once('plan', () => [planAsText(inBrief(plan), style)])),
       ...steps
         .sort((a, b) => a.step.at - b.step.at)
         .flatMap(({ change, step }) =>
@@ -42,6 +42,12 @@ export class RunNarrator {
     return lines();
   }
 }
+
+/** What is created is all in the bundle, and would bury what changes. */
+const inBrief = (plan: PlanView): PlanView => ({
+  ...plan,
+  changes: plan.changes.map((change) => (change.action === 'create' ? { ...change, fields: [] } : change)),
+});
 
 const endingOf = (run: RunView, style: TextStyle): string[] => [
   ...run.diagnostics.flatMap((diagnostic) => diagnosticLines(diagnostic, style)),

@@ -129,7 +129,7 @@ test('what a policy fills in is no change, for a cluster or a job cluster, but a
 });
 
 test('a busy cluster waits by delayed steps and is edited once, while an unrelated job goes ahead', async () => {
-  const { forge, workspace, id, runFor, runUntilIdle, live, statusOf, writes, messages } = await deployed();
+  const { forge, workspace, id, runFor, runUntilIdle, live, statusOf, writes, messages, run } = await deployed();
   workspace.clusters.hold(id, 'RESIZING', { forMs: 20 * MINUTE });
   const sent = messages.length;
   const commit = forge.commit('main', withCluster(TUNED, { jobs: { other: { name: 'other' } } }));
@@ -143,14 +143,12 @@ test('a busy cluster waits by delayed steps and is edited once, while an unrelat
 
   await runUntilIdle();
   const edits = writes().filter(({ path }) => path.endsWith('/edit'));
-  expect(edits.map(({ status }) => status)).toEqual([...edits.slice(1).map(() => 400), 200]);
-  expect(edits[1].time - edits[0].time).toBeGreaterThanOrEqual(4 * SECOND);
-  expect(edits[1].time - edits[0].time).toBeLessThanOrEqual(6 * SECOND);
-  const steps = messages
-    .slice(sent)
-    .filter(({ queue }) => queue === 'apply')
-    .map(({ body }) => JSON.parse(body).step);
-  expect(steps).toEqual([0, ...edits.keys()]);
+  expect(edits.map(({ status }) => status)).toEqual([400, 200]);
+  const { steps } = (await run()).progress.find(({ remoteId }) => remoteId === id);
+  expect(steps[1].at - steps[0].at).toBeGreaterThanOrEqual(4 * SECOND);
+  expect(steps[1].at - steps[0].at).toBeLessThanOrEqual(6 * SECOND);
+  const queued = messages.slice(sent).filter(({ queue }) => queue === 'apply');
+  expect(queued.map(({ body }) => JSON.parse(body).step)).toEqual([0, ...steps.keys()]);
   expect(statusOf(commit)?.state).toBe('success');
   expect(workspace.clusters.restarts(id)).toBe(1);
 });

@@ -76,6 +76,9 @@ export const clusters = defineKind({
   async update(call) {
     const { api, id, action, config, fields } = call;
     if (!touchesBesides(fields, 'lifecycle')) return done();
+    // The state that is known to be in the way may last for many steps, and each call costs function time.
+    const known = computeOf(call, call.remote);
+    if (call.isFresh && known.power === 'changing') return wait(known.status);
     const spec = { cluster_id: id, ...specOf(config) };
     const size = pick(spec, 'cluster_id', 'num_workers', 'autoscale');
     if (action === 'resize' && (await accepted(api.post(`${CLUSTERS}/resize`, size)))) return done();

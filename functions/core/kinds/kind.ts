@@ -55,6 +55,8 @@ export interface Updating extends Existing {
   /** The last applied config, with what was `saved`. */
   readonly applied: JsonObject;
   readonly remote: JsonObject;
+  /** `remote` was read in this very step, and not when the plan was made. */
+  readonly isFresh?: boolean;
   /** The differences that call for this update. */
   readonly fields: readonly FieldChange[];
 }

@@ -7,6 +7,9 @@ import { printable } from './words.ts';
 
 type Status = Pick<CommitStatus, 'state' | 'description'>;
 
+/** GitHub's limit, and the lowest of any forge. */
+const LONGEST_DESCRIPTION = 140;
+
 const status = (state: Status['state'], description: string): Status => ({
   state,
   description: printable(description),
@@ -29,5 +32,11 @@ export function previewStatus(preview: PreviewView): Status {
 export function runStatus(run: Pick<RunView, 'status' | 'reason' | 'nextCommand'>): Status {
   if (isActive(run)) return status('pending', run.reason);
   if (run.status === 'succeeded' || run.status === 'superseded') return status('success', run.reason);
-  return status('failure', run.nextCommand ? `${run.reason} (next: ${run.nextCommand})` : run.reason);
+  if (!run.nextCommand) return status('failure', run.reason);
+  // A command that is cut short is of no use, so the reason gives way, as long as enough of it is left.
+  const next = ` (next: ${run.nextCommand})`;
+  const room = LONGEST_DESCRIPTION - next.length;
+  const reason = [...printable(run.reason)];
+  const fitted = reason.length > room && room >= next.length / 2 ? [...reason.slice(0, room - 1), '…'] : reason;
+  return status('failure', `${fitted.join('')}${next}`);
 }

@@ -37,7 +37,7 @@ export class Stage {
     const narrator = new RunNarrator(this.style);
     const run = await this.until(`run ${this.#runs} to end`, async () => {
       const view = await viewRun(this.stack.store, this.deployment, this.#runs);
-      if (!view?.plan && (!view || isActive(view))) return undefined;
+      if (!view || view.status === 'planning') return undefined;
       for (const line of narrator.news(view)) this.say(line);
       onNews(view);
       return isActive(view) ? undefined : view;

@@ -30,7 +30,8 @@ export async function land(step: ResourceStep): Promise<StepResult> {
   }
   const fields = found.fields.filter((field) => field.action !== 'skip');
   const update = async (): Promise<Outcome> =>
-    kind.update?.({ ...call, id, action, applied: change.applied ?? {}, remote, fields }) ?? done();
+    kind.update?.({ ...call, id, action, applied: change.applied ?? {}, remote, fields, isFresh: found !== change }) ??
+    done();
   return accept(step, 'update', await (action === 'update_id' ? withIntent(step, update) : update()), id);
 }
 

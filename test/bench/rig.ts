@@ -1,0 +1,144 @@
+import { execFile } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import type { Delivery } from '../../functions/core/forge.ts';
+import { createEmulator } from '../../infra/emulator/emulator.ts';
+import { gitEnvironment } from '../../infra/local/forge/bare-git.ts';
+import { startGitForge } from '../../infra/local/forge/git-forge.ts';
+import { type LocalStackOptions, startLocalStack } from '../../infra/local/stack.ts';
+
+export const LATENCY_MS = 200;
+
+export interface Call {
+  readonly url: string;
+  readonly init: RequestInit;
+  /** How many were under way when it began, itself included. */
+  readonly width: number;
+}
+
+/** What one benchmark found. `holds` is computed from the measurement. */
+export interface Result {
+  readonly work: string;
+  readonly measured: string;
+  readonly goal: string;
+  readonly holds: boolean;
+}
+
+export const seconds = (milliseconds: number) => `${(milliseconds / 1000).toFixed(1)} s`;
+
+export const slowWorkspace = () => createEmulator({ clock: Date, latencyMs: LATENCY_MS });
+
+/** The local stack with a slow workspace whose calls are recorded, and a git remote whose webhooks are ours to send. */
+export async function withRig<T>(
+  options: LocalStackOptions,
+  work: (rig: Awaited<ReturnType<typeof startRig>>) => Promise<T>,
+) {
+  const folder = mkdtempSync(join(tmpdir(), 'brickwright-bench-'));
+  const rig = await startRig(folder, options);
+  try {
+    return await work(rig);
+  } finally {
+    await rig.stack.close();
+    await rig.forge.close();
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+async function startRig(folder: string, options: LocalStackOptions) {
+  const deliveries: Delivery[] = [];
+  const credentials = { webhookSecret: 'bench', token: 'bench' };
+  const forge = await startGitForge({
+    ...credentials,
+    directory: join(folder, 'forge'),
+    deliver: async (each) => void deliveries.push(each),
+  });
+  const workspace = slowWorkspace();
+  const calls: Call[] = [];
+  let underWay = 0;
+  const recorded: typeof fetch = async (url, init) => {
+    calls.push({ url: `${url}`, init: { ...init, signal: undefined }, width: ++underWay });
+    return workspace.fetch(url, init).finally(() => underWay--);
+  };
+  const endings: { at: number; status: string; reason: string }[] = [];
+  const stack = await startLocalStack({
+    ...options,
+    emulator: { ...workspace, fetch: recorded },
+    realForge: { type: 'github', url: forge.url, credentials },
+    onLog: (line) => line.includes('"a run ended"') && endings.push({ ...JSON.parse(line), at: performance.now() }),
+  });
+
+  const clone = join(folder, 'clone');
+  const git = (...words: string[]) => promisify(execFile)('git', words, { cwd: clone, env: gitEnvironment() });
+  mkdirSync(clone);
+  await git('init');
+
+  async function push(files: Record<string, string>, branches = ['main']) {
+    for (const [path, content] of Object.entries(files)) {
+      mkdirSync(dirname(join(clone, path)), { recursive: true });
+      writeFileSync(join(clone, path), content);
+    }
+    await git('add', '--all');
+    await git('commit', '--quiet', '--message', 'Change');
+    await git('push', forge.gitUrl(), ...branches.map((branch) => `HEAD:refs/heads/${branch}`));
+    await forge.delivered();
+    return deliveries.splice(0);
+  }
+
+  /** How long the answer took. */
+  async function deliver({ headers, body }: Delivery) {
+    const start = performance.now();
+    const response = await fetch(stack.webhookUrl, {
+      method: 'POST',
+      headers: headers as Record<string, string>,
+      body,
+    });
+    if (!response.ok) throw new Error(`the webhook answered ${response.status}: ${await response.text()}`);
+    return performance.now() - start;
+  }
+
+  /** Pushes, and measures from the webhook to the end of the last run, which must all succeed. */
+  async function deploy(files: Record<string, string>, horizonMs?: number) {
+    const [delivery] = await push(files);
+    const writes = workspace.writes().length;
+    stack.usage.reset();
+    calls.length = forge.calls.length = endings.length = 0;
+    const start = performance.now();
+    await deliver(delivery);
+    await stack.idle(horizonMs);
+    const failure = endings.find(({ status }) => status !== 'succeeded');
+    if (failure || endings.length === 0)
+      throw new Error(`the deploy did not succeed: ${failure?.reason ?? 'no run ended'}`);
+    return {
+      ms: endings.at(-1).at - start,
+      runs: endings.length,
+      calls: [...calls],
+      writes: workspace.writes().length - writes,
+      forgeCalls: forge.calls.length,
+      usage: { ...stack.usage },
+    };
+  }
+
+  return { stack, forge, workspace, endings, push, deliver, deploy };
+}
+
+/** A bundle whose jobs share one notebook. */
+export function bundleOfJobs(count: number, name = 'bench', folder = '') {
+  const job = (index: number) =>
+    `    job_${index}:\n      name: ${name} ${index}\n      tasks:\n        - task_key: main\n          notebook_task: {notebook_path: main.py}\n`;
+  return {
+    [`${folder}databricks.yml`]: `bundle: {name: ${name}}\nresources:\n  jobs:\n${Array.from({ length: count }, (_, index) => job(index)).join('')}`,
+    [`${folder}main.py`]: `# Databricks notebook source\nprint("${name}")\n`,
+  };
+}
+
+export const costOf = ({
+  awsRequests,
+  invocations,
+  functionMs,
+}: {
+  awsRequests: number;
+  invocations: number;
+  functionMs: number;
+}) => `${awsRequests} AWS requests, ${invocations} invocations, ${seconds(functionMs)} of function time`;

@@ -1,0 +1,38 @@
+import { execFileSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import type { Result } from './rig.ts';
+
+// `npm run bench` runs them all, and `npm run bench -- jobs files` some. Each gets a process, for its own memory figure.
+
+const deploys = () => import('./deploys.ts');
+
+const BENCHMARKS: Record<string, () => Promise<Result[]>> = {
+  jobs: async () => (await deploys()).newJobs(),
+  files: async () => (await deploys()).oneFile(),
+  monorepo: async () => (await deploys()).monorepo(),
+  busy: async () => (await deploys()).busyCluster(),
+  webhooks: async () => (await deploys()).manyWebhooks(),
+  cold: async () => (await import('./cold-start.ts')).coldStarts(),
+  async resolve() {
+    const { hundred, thousand, ratio } = await (await import('./resolve.ts')).timeResolving();
+    const measured = `${ratio.toFixed(1)} × (${thousand.resolveMs.toFixed(0)} ms against ${hundred.resolveMs.toFixed(0)} ms)`;
+    return [{ work: 'resolving 1,000 jobs against 100', measured, goal: '12 ×', holds: ratio <= 12 }];
+  },
+};
+
+const [first, ...rest] = process.argv.slice(2);
+if (first === '--child') {
+  console.log(JSON.stringify(await BENCHMARKS[rest[0]]()));
+} else {
+  console.log('| work | measured | at most | holds |\n| --- | --- | --- | --- |');
+  for (const name of first ? [first, ...rest] : Object.keys(BENCHMARKS)) {
+    if (!Object.hasOwn(BENCHMARKS, name)) throw new Error(`the benchmarks are ${Object.keys(BENCHMARKS).join(', ')}`);
+    const words = [...process.execArgv, fileURLToPath(import.meta.url), '--child', name];
+    const results: Result[] = JSON.parse(
+      execFileSync(process.execPath, words, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }),
+    );
+    for (const { work, measured, goal, holds } of results)
+      console.log(`| ${work} | ${measured} | ${goal} | ${holds ? 'yes' : 'NO'} |`);
+    if (results.some(({ holds }) => !holds)) process.exitCode = 1;
+  }
+}
