@@ -3,11 +3,16 @@ import { type Connect, type Instance, onLambda } from './adapters/aws/instance.t
 import { type QueueHandler, queueHandler } from './adapters/aws/queue-events.ts';
 import { handleWakeUps } from './core/engine/plan/reconcile.ts';
 import { handlePreview } from './core/engine/preview/handle.ts';
+import { answeringProbes } from './core/engine/probe/answer.ts';
+import { examineWorkspaces } from './core/engine/probe/workspaces.ts';
 import type { Services, WorkspaceAccess } from './core/ports.ts';
 
 export const createHandler = (connect: Connect<Services & WorkspaceAccess>): QueueHandler =>
-  queueHandler(connect, (services, { queue, bodies }) =>
-    queue === 'preview' ? handlePreview(services, bodies[0]) : handleWakeUps(services, bodies),
+  queueHandler(
+    connect,
+    answeringProbes(examineWorkspaces, (services, { queue, bodies }) =>
+      queue === 'preview' ? handlePreview(services, bodies[0]) : handleWakeUps(services, bodies),
+    ),
   );
 
 export const start = (instance: Instance): QueueHandler => createHandler(connectWorkspaces(instance));

@@ -75,6 +75,8 @@ export interface Repository {
   pullRequest(number: number): Promise<PullRequest>;
   /** Edits our own comment that holds `marker`, or posts one. The adapter appends the marker to `body`. */
   ensureComment(number: number, marker: string, body: string): Promise<void>;
+  /** Where the forge sends its events. `undefined` if we may not see that. */
+  webhookUrls(): Promise<string[] | undefined>;
   canWrite(user: string): Promise<boolean>;
   /** `team` is `org/slug`. */
   isInTeam(user: string, team: string): Promise<boolean>;

@@ -47,6 +47,7 @@ export const GRANTS: Readonly<Record<keyof typeof keys, Grant>> = {
   notice: { pattern: 'notices/*', writers: [...INGEST, 'sweeper'], readers: ['reporter'] },
   alerted: { pattern: 'alerts/*', writers: ['reporter'] },
   rejected: { pattern: 'rejected/*', writers: ['requests', 'planner', ...APPLY, 'reporter', 'sweeper'] },
+  probe: { pattern: 'probes/*', writers: ['requests', 'planner', ...APPLY, 'reporter'] },
   linkKey: { pattern: 'keys/links.json', writers: ['reporter'], readers: ['page'] },
 };
 

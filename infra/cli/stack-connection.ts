@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
+import { CloudFormationClient, DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
 import { type AwsAccount, clientConfig, errorCodeOf } from '../../functions/adapters/aws/clients.ts';
 import { type Environment, queueUrlsFrom } from '../../functions/adapters/aws/environment.ts';
 import { S3Store } from '../../functions/adapters/aws/s3-store.ts';
@@ -12,7 +12,7 @@ import { AwsSettings } from '../../functions/core/settings/schema.ts';
 import { outputs } from '../aws/cloudformation.ts';
 import { LOCAL, LOCAL_STACK_VARIABLE, localAccount, silenceSdkWarning } from '../local/account.ts';
 
-const SETTINGS_FILE = 'brickwright.yml';
+export const SETTINGS_FILE = 'brickwright.yml';
 
 export interface StackChoice {
   /** The CloudFormation stack. By default, `aws.stack` in the brickwright.yml of the current folder. */
@@ -26,6 +26,9 @@ export interface StackConnection extends Pick<Services, 'store' | 'queue' | 'clo
   /** Such as `the stack "brickwright" in eu-west-1`. */
   readonly description: string;
   readonly isLocal: boolean;
+  /** Its name in CloudFormation, and its status there. */
+  readonly stack: string;
+  readonly status: string;
   /** For clients of other AWS services. */
   readonly account: AwsAccount;
   readonly bucket: string;
@@ -34,19 +37,18 @@ export interface StackConnection extends Pick<Services, 'store' | 'queue' | 'clo
   readonly pageUrl: string;
 }
 
-interface Whereabouts extends Pick<StackConnection, 'description' | 'isLocal' | 'account'> {
-  readonly stack: string;
-}
+type Whereabouts = Pick<StackConnection, 'stack' | 'description' | 'isLocal' | 'account'>;
 
 /** An installed stack or a local one, found by its CloudFormation outputs. A flag outranks the environment. */
 export async function connectToStack(choice: StackChoice, env: Environment = process.env): Promise<StackConnection> {
   silenceSdkWarning();
   const local = choice.local ?? (choice.stack || choice.region ? undefined : env[LOCAL_STACK_VARIABLE]);
-  const where = local ? onThisMachine(local) : await onAws(choice);
-  const { description, isLocal, account } = where;
-  const found = await outputsOf(where);
+  // An empty --local is a script's unset variable, and must not lead to the installed stack.
+  const where = local || choice.local !== undefined ? onThisMachine(local ?? '') : await onAws(choice);
+  const { description, account } = where;
+  const { Outputs = [], StackStatus = 'UNKNOWN' } = await describeStack(where);
   const output = (key: string): string => {
-    const value = found.get(key);
+    const value = Outputs.find(({ OutputKey }) => OutputKey === key)?.OutputValue;
     if (value) return value;
     throw new Refusal(
       `${description} has no output ${key}`,
@@ -56,9 +58,8 @@ export async function connectToStack(choice: StackChoice, env: Environment = pro
   const bucket = output(outputs.bucket);
   const queueUrls = queueUrlsFrom((queue) => output(outputs.queueUrl(queue)));
   return {
-    description,
-    isLocal,
-    account,
+    ...where,
+    status: StackStatus,
     bucket,
     queueUrls,
     webhookUrl: output(outputs.url('webhook')),
@@ -95,11 +96,11 @@ const regionOfProfile = (): Promise<string> =>
     );
   });
 
-async function outputsOf(where: Whereabouts): Promise<Map<string | undefined, string | undefined>> {
+async function describeStack(where: Whereabouts): Promise<Partial<Stack>> {
   const client = new CloudFormationClient(clientConfig(where.account));
   try {
     const { Stacks = [] } = await client.send(new DescribeStacksCommand({ StackName: where.stack }));
-    return new Map(Stacks[0]?.Outputs?.map(({ OutputKey, OutputValue }) => [OutputKey, OutputValue]));
+    return Stacks[0] ?? {};
   } catch (error) {
     throw new Refusal(`cannot find ${where.description}: ${messageOf(error)}`, hintFor(error, where));
   }

@@ -1,3 +1,4 @@
+import { userInfo } from 'node:os';
 import { createInterface } from 'node:readline/promises';
 import type { TextStyle } from '../../functions/core/render/text.ts';
 
@@ -7,14 +8,27 @@ export interface OutputFlags {
 
 export const styleOf = (stream: NodeJS.WriteStream): TextStyle => ({ colour: stream.isTTY && !process.env.NO_COLOR });
 
-/** No, where there is nobody to ask. */
-export async function confirm(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY) return false;
+/** `undefined` where there is nobody to ask, or they leave. */
+export async function answerTo(question: string): Promise<string | undefined> {
+  if (!process.stdin.isTTY) return undefined;
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
+  const closed = new Promise<undefined>((resolve) => terminal.once('close', () => resolve(undefined)));
   try {
-    return /^y(es)?$/i.test((await Promise.race([terminal.question(`${question} [y/N] `), closed])).trim());
+    return (await Promise.race([terminal.question(`${question} `).catch(() => undefined), closed]))?.trim();
   } finally {
     terminal.close();
+  }
+}
+
+/** No, where there is nobody to ask. */
+export const confirm = async (question: string): Promise<boolean> =>
+  /^y(es)?$/i.test((await answerTo(`${question} [y/N]`)) ?? '');
+
+export function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run as a user that has no name.
+    return 'the command';
   }
 }

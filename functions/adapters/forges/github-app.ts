@@ -10,6 +10,7 @@ import { Id } from './schemas.ts';
 const Installation = z.object({ id: Id });
 const InstallationToken = z.object({ token: HeaderValue });
 const App = z.object({ slug: z.string() });
+const HookConfig = z.object({ url: z.string().default('') });
 
 /** Signs in as a GitHub App, and as its installation on each repository. */
 export class GitHubApp {
@@ -37,6 +38,11 @@ export class GitHubApp {
   async login(): Promise<string> {
     this.slug ??= (await this.api.get('/app', App)).slug;
     return `${this.slug}[bot]`;
+  }
+
+  async webhookUrls(): Promise<string[] | undefined> {
+    const config = await unless([403, 404], this.api.get('/app/hook/config', HookConfig));
+    return config && [config.url];
   }
 
   /** The installation is looked up each time, as installing the App again gives it a new id. */

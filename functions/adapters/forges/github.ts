@@ -43,7 +43,7 @@ export const github: ForgeDefinition<Credentials> = {
   }),
 };
 
-function apiUrlOf(webUrl: string): string {
+export function apiUrlOf(webUrl: string): string {
   const { hostname } = new URL(webUrl);
   const isHostedByGitHub = hostname === 'github.com' || hostname.endsWith('.ghe.com');
   return isHostedByGitHub ? `https://api.${hostname}` : `${webUrl}/api/v3`;
@@ -52,7 +52,7 @@ function apiUrlOf(webUrl: string): string {
 function repositories(connection: ApiConnection, credentials: Credentials): (path: string) => Repository {
   if ('appId' in credentials) {
     const app = new GitHubApp(connection, credentials.appId, credentials.privateKey);
-    return (path) => new GitHubRepository(app.apiFor(path), path, () => app.login());
+    return (path) => new AppRepository(app, path);
   }
   const api = new ForgeApi(connection, { get: async () => credentials.token });
   const self = ownerOfToken(api);
@@ -117,5 +117,19 @@ class GitHubRepository extends RestRepository {
     const folders = tree.filter(({ type }) => type === 'tree');
     const below = await Promise.all(folders.map((entry) => this.walk(entry.sha, `${folder}${entry.path}/`, limit)));
     return [gitEntries(tree, folder), ...below].flat();
+  }
+}
+
+/** An App has one webhook for all its repositories. */
+class AppRepository extends GitHubRepository {
+  constructor(
+    private readonly app: GitHubApp,
+    path: string,
+  ) {
+    super(app.apiFor(path), path, () => app.login());
+  }
+
+  override webhookUrls(): Promise<string[] | undefined> {
+    return this.app.webhookUrls();
   }
 }

@@ -15,6 +15,7 @@ const MOST_NESTED_TAGS = 10;
 const Description = z.object({ id: Id, full_name: z.string(), html_url: z.string(), clone_url: z.string() });
 const Tag = z.object({ name: z.string() });
 const IssueComment = z.object({ id: Id, body: z.string().nullish(), user: User.nullish() });
+const Hook = z.object({ active: z.boolean(), config: z.object({ url: z.string().default('') }) });
 const Permission = z.object({ permission: z.string() });
 
 const Side = z.object({
@@ -69,6 +70,11 @@ export abstract class RestRepository implements Repository {
     }
     if (!pointer || pointer.object.type === 'commit') return pointer?.object.sha;
     throw new Refusal(`${ref} points to a ${pointer.object.type}, not a commit`, 'Tag a commit instead.');
+  }
+
+  async webhookUrls(): Promise<string[] | undefined> {
+    const hooks = await unless([403, 404], this.api.get(`${this.root}/hooks?${this.fullPages}`, Hook.array()));
+    return hooks?.filter(({ active }) => active).map(({ config }) => config.url);
   }
 
   async tags(): Promise<string[]> {

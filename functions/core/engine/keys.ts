@@ -65,12 +65,22 @@ export const keys = {
   alerted: (id: string) => `alerts/${id}.json`,
   /** Written by every function that reads a queue. */
   rejected: (id: string) => `rejected/${id}.json`,
+  /** Written by every function that a probe is sent to. */
+  probe: (id: string, queue: string) => `probes/${id}/${queue}.json`,
   /** Written by reporter; read by it and page. */
   linkKey: () => 'keys/links.json',
 };
 
 /** History, which the bucket lets go after a while. Nothing that a later run needs is under these. */
-export const EXPIRING_PREFIXES = ['plans/', 'runs/', 'previews/', 'notices/', 'alerts/', 'rejected/'] as const;
+export const EXPIRING_PREFIXES = [
+  'plans/',
+  'runs/',
+  'previews/',
+  'notices/',
+  'alerts/',
+  'rejected/',
+  'probes/',
+] as const;
 
 /** The deployments whose keys `list` returned under a prefix such as `desired/`. */
 export const deploymentsIn = (listed: readonly string[]): string[] =>

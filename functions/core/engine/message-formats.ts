@@ -39,6 +39,14 @@ export const ReportMessage = z.discriminatedUnion('type', [
 ]);
 export type ReportMessage = z.infer<typeof ReportMessage>;
 
+/** From `brickwright doctor`, on any queue: "check what you depend on, and say how it went". */
+export const Probe = z.strictObject({
+  type: z.literal('probe'),
+  id: z.string().regex(/^[\w-]{1,64}$/),
+  webhookUrl: z.string(),
+});
+export type Probe = z.infer<typeof Probe>;
+
 const Asked = z.strictObject({
   deployment: DeploymentId,
   /** Requests with one id act once. SQS's message id stands in where there is none. */

@@ -1,10 +1,10 @@
 import { lookAhead } from '../../../functions/core/engine/assess/look.ts';
 import type { Reads } from '../../../functions/core/engine/assess/survey.ts';
 import { planAsText } from '../../../functions/core/render/text.ts';
-import type { PlanView } from '../../../functions/core/render/views.ts';
 import { printable } from '../../../functions/core/render/words.ts';
 import { openLocalDeployment } from '../in-process/deployment.ts';
 import { patiently } from '../in-process/look.ts';
+import { planAsJson } from '../json-output.ts';
 import type { BundleFlags } from '../local-bundle.ts';
 import { print, printDiagnostics, printJson, tell } from '../output.ts';
 import { type OutputFlags, styleOf } from '../terminal.ts';
@@ -20,18 +20,4 @@ export async function plan(flags: BundleFlags & OutputFlags): Promise<void> {
     ? [`a deploy would stop: ${obstacle.reason}`]
     : guards.map(({ why }) => `needs approval: ${why}`);
   for (const hurdle of hurdles) tell(printable(hurdle));
-}
-
-export function planAsJson({ changes, unchanged, files, builds }: PlanView): object {
-  const entries = changes
-    .filter(({ type }) => type !== 'files')
-    .map(({ key, action, remoteId, movedFrom, origin, summary, loses, caution, blocked, fields }) => [
-      key,
-      { action, id: remoteId, moved_from: movedFrom, origin, summary, loses, caution, blocked, fields },
-    ]);
-  return {
-    plan: Object.fromEntries([...entries, ...unchanged.map((key) => [key, { action: 'skip' }])]),
-    files,
-    builds,
-  };
 }

@@ -6,6 +6,7 @@ import { command, shellWord } from '../../../functions/core/shell.ts';
 import { RunNarrator } from '../../local/narrator.ts';
 import { openLocalDeployment } from '../in-process/deployment.ts';
 import { runLocally } from '../in-process/run.ts';
+import { runAsJson } from '../json-output.ts';
 import type { BundleFlags } from '../local-bundle.ts';
 import { print, printDiagnostics, printJson, tell } from '../output.ts';
 import { confirm, type OutputFlags, styleOf } from '../terminal.ts';
@@ -29,7 +30,7 @@ export async function runTask(task: Task, flags: TaskFlags): Promise<void> {
   // The engine words its advice for a stack, where a deployment must be named.
   const here = (advice: string): string => advice.replace(` --deployment ${shellWord(local.deployment)}`, '');
   printDiagnostics(run.diagnostics.map(({ hint, ...rest }) => ({ ...rest, hint: hint && here(hint) })));
-  if (flags.output === 'json') printJson({ ...run, nextCommand: undefined });
+  if (flags.output === 'json') printJson(runAsJson({ ...run, nextCommand: undefined }));
   else if (run.status === 'succeeded') print(`${capitalised(printable(run.reason))}.`);
   if (run.status === 'succeeded') return;
   process.exitCode = 1;

@@ -1,4 +1,3 @@
-import { userInfo } from 'node:os';
 import { SECOND } from '../../../functions/core/clock.ts';
 import { keys } from '../../../functions/core/engine/keys.ts';
 import { wakePlanner } from '../../../functions/core/engine/messages.ts';
@@ -14,6 +13,7 @@ import { obey } from '../../../functions/core/engine/requests/orders.ts';
 import { viewRun } from '../../../functions/core/engine/views/run.ts';
 import { Refusal } from '../../../functions/core/errors.ts';
 import type { RunView } from '../../../functions/core/render/views.ts';
+import { userName } from '../terminal.ts';
 import type { LocalDeployment } from './deployment.ts';
 import { lockFolder } from './folder-lock.ts';
 import { pump } from './pump.ts';
@@ -95,13 +95,4 @@ async function runToEnd(local: LocalDeployment, { onProgress }: RunChoices): Pro
     throw new Refusal(`the record of run ${number} has vanished from ${disk.folder}`, 'Run the command again.');
   onProgress(view);
   return { view, run: await requireValue(disk, ENDED_RUN, keys.endedRun({ deployment, run: id })) };
-}
-
-function userName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run as a user that has no name.
-    return 'the command';
-  }
 }

@@ -56,19 +56,16 @@ export const obey = (
         const { active } = record ?? {};
         if (active && (request.run ?? active.number) === active.number)
           return { ...desired, cancel: { run: active.id, by } };
-        throw new Refusal(
-          `${request.run ? `run ${request.run}` : 'no run'} of ${deployment} is ${request.run ? 'not ' : ''}active`,
-        );
+        const which =
+          request.run === undefined ? `no run of ${deployment} is` : `run ${request.run} of ${deployment} is not`;
+        throw new Refusal(`${which} active`, lookAt(deployment));
       }
       case 'pause':
         return { ...desired, pausedBy: by };
       case 'resume':
         return { ...desired, pausedBy: undefined };
-      case 'unlock': {
-        if (!record?.blockedBy) throw new Refusal(`no one else's lock has been met by ${deployment}`);
-        const next = record.active ? desired : ordering(situation, { type: 'deploy' }, by);
-        return { ...next, breakLock: record.blockedBy.id };
-      }
+      case 'unlock':
+        return unlock(services, request, situation);
       case 'bind':
         return ordering(situation, { type: 'bind', key: request.key, id: request.remoteId }, by, request.autoApprove);
       case 'unbind':
@@ -78,6 +75,19 @@ export const obey = (
     }
   });
 
+const lookAt = (deployment: string): string => `See where it stands with "${command('show', deployment)}".`;
+
+/** Breaks only the lock that was met. If the run that met it has ended, its task is ordered again: a destroy stays one. */
+async function unlock({ store }: Services, { deployment, by }: Signed, situation: Situation): Promise<Desired> {
+  const { desired, record } = situation;
+  if (!record?.blockedBy) throw new Refusal(`${deployment} has met nobody else's lock`, lookAt(deployment));
+  const breakLock = record.blockedBy.id;
+  if (record.active && !record.active.ending) return { ...desired, breakLock };
+  const pointer = { deployment, run: record.history[0]?.id ?? '' };
+  const run = record.active ?? (await readValue(store, ENDED_RUN, keys.endedRun(pointer)));
+  return { ...(run ? ordering(situation, run.task, by) : desired), breakLock };
+}
+
 /** Approves exactly what a held run showed, and starts a run that plans again. */
 async function approve(
   services: Services,
@@ -85,7 +95,7 @@ async function approve(
   situation: Situation,
 ): Promise<Desired> {
   const latest = situation.record?.history[0];
-  const look = `See where it stands with "${command('show', deployment)}".`;
+  const look = lookAt(deployment);
   if (latest?.number !== number) throw new Refusal(`run ${number} is not the last run of ${deployment} to end`, look);
   const run = await readValue(services.store, ENDED_RUN, keys.endedRun({ deployment, run: latest.id }));
   const guards = run?.ending.guards;

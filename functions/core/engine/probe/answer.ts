@@ -1,0 +1,48 @@
+import { messageOf, Refusal } from '../../errors.ts';
+import type { QueueName, Services } from '../../ports.ts';
+import { keys } from '../keys.ts';
+import { Probe } from '../message-formats.ts';
+import { decodeMessage } from '../messages.ts';
+import { type Check, digestOfSettings, PROBE_ANSWER } from '../records/probe.ts';
+import { putValue } from '../records/record.ts';
+
+interface Work {
+  readonly queue: QueueName;
+  readonly bodies: readonly [string, ...string[]];
+}
+
+/**
+ * Lets a function answer a probe besides its usual work. The checks are made here, and not by the command, because
+ * only here are the role, the network and the secrets those that a deploy has. A probe comes in a group of its own.
+ */
+export const answeringProbes =
+  <Given extends Services, Unit extends Work>(
+    examine: (services: Given, probe: Probe) => Promise<Check[]>,
+    handle: (services: Given, work: Unit) => Promise<unknown>,
+  ) =>
+  async (services: Given, work: Unit): Promise<unknown> => {
+    const [body] = work.bodies;
+    const decoded = body.includes('"probe"') ? decodeMessage(Probe, body) : undefined;
+    if (!decoded || 'problem' in decoded) return handle(services, work);
+    const answer = { settings: digestOfSettings(services.settings), checks: await examine(services, decoded.message) };
+    return putValue(services.store, PROBE_ANSWER, keys.probe(decoded.message.id, work.queue), answer);
+  };
+
+/** Passes with the words that `look` returns, or fails with its error. `hint` is for an error that has none. */
+export async function checked(
+  subject: string,
+  hint: string,
+  look: () => Promise<string | Omit<Check, 'subject'>>,
+): Promise<Check> {
+  try {
+    const found = await look();
+    return typeof found === 'string' ? { subject, status: 'ok', summary: found } : { subject, ...found };
+  } catch (error) {
+    return {
+      subject,
+      status: 'failed',
+      summary: messageOf(error),
+      hint: (error instanceof Refusal && error.hint) || hint,
+    };
+  }
+}

@@ -1,0 +1,57 @@
+import { mapLimited } from '../../concurrency.ts';
+import { present } from '../../render/words.ts';
+import { BRANCHES, splitRepo } from '../../settings/rules.ts';
+import { identify } from '../ingest/checkout.ts';
+import type { Probe } from '../message-formats.ts';
+import { type ForgeServices, type Origin, openOrigin } from '../origin.ts';
+import type { Check } from '../records/probe.ts';
+import { checked } from './answer.ts';
+
+const REPOSITORIES_AT_ONCE = 8;
+const UNREACHABLE = 'Check the forge\'s "url" in brickwright.yml, and that the functions can reach it.';
+
+export async function examineForges(services: ForgeServices, { webhookUrl }: Probe): Promise<Check[]> {
+  const { forges, repositories } = services.settings;
+  const checks: Check[] = [];
+  for (const [name, { secret }] of Object.entries(forges)) {
+    const forge = await checked(`forge ${name}`, `Check the secret ${secret}.`, async () => {
+      await services.forge(name);
+      return `${secret} holds credentials`;
+    });
+    const hosted = repositories.filter(({ repo }) => forge.status === 'ok' && splitRepo(repo).forge === name);
+    const found = await mapLimited(hosted, REPOSITORIES_AT_ONCE, async ({ repo }) => {
+      const origin = await openOrigin(services, repo);
+      const access = await checked(`repository ${repo}`, UNREACHABLE, () => accessTo(origin));
+      if (access.status === 'failed') return [access];
+      return [access, await checked(`webhook of ${repo}`, UNREACHABLE, () => webhookOf(origin, webhookUrl))];
+    });
+    checks.push(forge, ...found.flat());
+  }
+  return checks;
+}
+
+async function accessTo(origin: Origin): Promise<string | Omit<Check, 'subject'>> {
+  await identify(origin);
+  for (const branch of new Set(present(origin.settings.deploy.map((rule) => rule.branch)))) {
+    if (await origin.git.head(`${BRANCHES}${branch}`)) continue;
+    const hint = 'Push it, or correct the rule in brickwright.yml and run "npm run deploy".';
+    return { status: 'warning', summary: `it has no branch ${branch}`, hint };
+  }
+  return 'it can be read';
+}
+
+async function webhookOf({ git }: Origin, ours: string): Promise<string | Omit<Check, 'subject'>> {
+  const urls = await git.webhookUrls();
+  if (!urls) {
+    const hint = `Look on the forge that one is sent to ${ours}`;
+    return { status: 'unknown', summary: 'the credentials may not list webhooks', hint };
+  }
+  const bare = (url: string): string => url.replace(/\/$/, '');
+  if (urls.some((url) => bare(url) === bare(ours))) return 'it is sent to this stack';
+  // Other addresses are not repeated, as they may hold someone's token. An organisation's webhook is not listed.
+  return {
+    status: 'warning',
+    summary: 'none is sent to this stack, so pushes wait for a sweep and pull requests get no preview',
+    hint: `Unless its organisation has one, send a webhook to ${ours} as docs/forges.md says.`,
+  };
+}

@@ -1,0 +1,31 @@
+import { asText } from '../../json.ts';
+import type { Services, WorkspaceAccess } from '../../ports.ts';
+import { present } from '../../render/words.ts';
+import { parameterNameIn } from '../../settings/schema.ts';
+import { readOnlyApi } from '../../workspace/guarded.ts';
+import type { Check } from '../records/probe.ts';
+import { checked } from './answer.ts';
+
+export function examineWorkspaces(services: Services & WorkspaceAccess): Promise<Check[]> {
+  const { workspaces, repositories } = services.settings;
+  const signIns = Object.entries(workspaces).map(([name, { host, secret }]) =>
+    checked(
+      `workspace ${name}`,
+      `Check that ${secret} holds credentials for ${host} (docs/credentials.md), and that the functions can reach it.`,
+      async () => {
+        const api = readOnlyApi(await services.workspace(name));
+        const user = asText((await api.get('/api/2.0/preview/scim/v2/Me')).userName);
+        if (!user) throw new Error(`${host} names no current user`);
+        return `signed in to ${host} as ${user}`;
+      },
+    ),
+  );
+  const values = repositories.flatMap(({ deploy }) => deploy).flatMap(({ variables }) => Object.values(variables));
+  const reads = [...new Set(present(values.map(parameterNameIn)))].map((name) =>
+    checked(`parameter ${name}`, 'Check it in Parameter Store.', async () => {
+      await services.parameter(name);
+      return 'it can be read';
+    }),
+  );
+  return Promise.all([...signIns, ...reads]);
+}

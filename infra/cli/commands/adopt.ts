@@ -1,0 +1,118 @@
+import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { bundleFolders } from '../../../functions/core/bundle/discover.ts';
+import { mapLimited } from '../../../functions/core/concurrency.ts';
+import { type Diagnostic, errorsIn } from '../../../functions/core/diagnostic.ts';
+import { lookAhead } from '../../../functions/core/engine/assess/look.ts';
+import type { Reads } from '../../../functions/core/engine/assess/survey.ts';
+import { InvalidInput, messageOf, Refusal } from '../../../functions/core/errors.ts';
+import { resourceChanges } from '../../../functions/core/render/changes.ts';
+import { paint } from '../../../functions/core/render/terminal.ts';
+import { diagnosticLines, planAsText, tableAsText } from '../../../functions/core/render/text.ts';
+import { describeTotals } from '../../../functions/core/render/totals.ts';
+import type { PlanView } from '../../../functions/core/render/views.ts';
+import { counted, present, printable } from '../../../functions/core/render/words.ts';
+import { upwards } from '../bundle-root.ts';
+import { openLocalDeployment } from '../in-process/deployment.ts';
+import { patiently } from '../in-process/look.ts';
+import { diagnosticAsJson, planAsJson } from '../json-output.ts';
+import { print, printJson } from '../output.ts';
+import { type OutputFlags, styleOf } from '../terminal.ts';
+import { workspaceFromEnvironment } from '../workspace-from-env.ts';
+
+const BUNDLES_AT_ONCE = 4;
+
+interface AdoptFlags extends OutputFlags {
+  readonly target?: string;
+}
+
+interface Prospect {
+  readonly folder: string;
+  /** `ready`: no resource would change. `new`: the workspace holds no state of it. */
+  readonly verdict: 'ready' | 'changes' | 'new' | 'held' | 'failed';
+  readonly reason: string;
+  readonly bundle?: string;
+  readonly target?: string;
+  readonly plan?: PlanView;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** What a stack's first deploy of each bundle would do. Nothing is written, here or in the workspace. */
+export async function adopt(below: string | undefined, flags: AdoptFlags): Promise<void> {
+  // Missing credentials are said once, and not for each bundle.
+  workspaceFromEnvironment(process.env);
+  const top = resolve(below ?? upwards(process.cwd()).find((folder) => existsSync(join(folder, '.git'))) ?? '.');
+  const prospects = await mapLimited(await bundlesIn(top), BUNDLES_AT_ONCE, (folder) =>
+    prospectOf(top, folder || '.', flags).catch((error: unknown) => failure(folder || '.', error)),
+  );
+  if (flags.output === 'json') printJson({ bundles: prospects.map(prospectAsJson) });
+  else print(report(prospects));
+  if (prospects.some(({ verdict }) => verdict === 'failed')) process.exitCode = 1;
+}
+
+async function bundlesIn(top: string): Promise<string[]> {
+  const words = ['-C', top, 'ls-files', '-z', '--cached', '--others', '--exclude-standard'];
+  const { stdout } = await promisify(execFile)('git', words, { maxBuffer: Infinity }).catch(() => {
+    throw new Refusal(`git cannot list the files in ${top}`, 'Name a folder of a git repository, with git installed.');
+  });
+  const folders = bundleFolders(stdout.split('\0'));
+  if (folders.length > 0) return folders;
+  throw new Refusal(`there is no databricks.yml in ${top} or below it`, 'Run the command in a repository of bundles.');
+}
+
+async function prospectOf(top: string, folder: string, { target }: AdoptFlags): Promise<Prospect> {
+  // A stack starts without this machine's state, so the home is one that does not exist.
+  const place = { DATABRICKS_BUNDLE_ROOT: join(top, folder), BRICKWRIGHT_HOME: join(tmpdir(), randomUUID()) };
+  const local = await openLocalDeployment({ target }, { ...process.env, ...place });
+  const reads: Reads = new Map();
+  const { bundle, view, guards, obstacle } = await patiently(local, (services) =>
+    lookAhead(services, { ...local, reads }),
+  );
+  const found = { folder, bundle: bundle.name, target: bundle.target, plan: view, diagnostics: view.warnings };
+  if (obstacle) return { ...found, verdict: obstacle.status === 'held' ? 'held' : 'failed', reason: obstacle.reason };
+  if (guards.length > 0)
+    return { ...found, verdict: 'held', reason: `needs approval: ${guards.map(({ why }) => why).join('; ')}` };
+  const changes = resourceChanges(view);
+  if (changes.length === 0)
+    return { ...found, verdict: 'ready', reason: `${counted(view.unchanged.length, 'resource')} unchanged` };
+  const isNew = view.unchanged.length === 0 && changes.every(({ action }) => action === 'create');
+  return { ...found, verdict: isNew ? 'new' : 'changes', reason: describeTotals(view.changes, 'planned') };
+}
+
+function failure(folder: string, error: unknown): Prospect {
+  const hint = error instanceof Refusal ? error.hint : undefined;
+  const diagnostics: readonly Diagnostic[] =
+    error instanceof InvalidInput ? error.diagnostics : [{ severity: 'error', summary: messageOf(error), hint }];
+  return { folder, verdict: 'failed', reason: errorsIn(diagnostics)[0]?.summary ?? '', diagnostics };
+}
+
+function report(prospects: readonly Prospect[]): string {
+  const style = styleOf(process.stdout);
+  const details = prospects
+    .filter(({ verdict }) => verdict !== 'ready')
+    .map(({ folder, plan, diagnostics }) => {
+      const lines = plan ? [planAsText(plan, style)] : diagnostics.flatMap((each) => diagnosticLines(each, style));
+      return `${paint(style, 'bold', folder)}\n${lines.join('\n').replace(/^(?=.)/gm, '  ')}`;
+    });
+  const rows = prospects.map(({ folder, target = '', verdict, reason }) => [folder, target, verdict, reason]);
+  const ready = prospects.filter(({ verdict }) => verdict === 'ready').length;
+  return present([
+    ...details,
+    tableAsText(['FOLDER', 'TARGET', 'FIRST DEPLOY', 'DETAIL'], rows),
+    printable(`${ready} of ${counted(prospects.length, 'bundle')} can be taken over as they are. Nothing was changed.`),
+  ]).join('\n\n');
+}
+
+const prospectAsJson = ({ folder, bundle, target, verdict, reason, plan, diagnostics }: Prospect): object => ({
+  folder,
+  bundle: bundle ?? null,
+  target: target ?? null,
+  verdict,
+  reason,
+  planned: plan ? planAsJson(plan) : null,
+  diagnostics: diagnostics.map(diagnosticAsJson),
+});

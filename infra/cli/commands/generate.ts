@@ -1,0 +1,51 @@
+import { stringify } from 'yaml';
+import { identifierFrom, withoutAccents } from '../../../functions/core/bundle/config/names.ts';
+import { requireKind } from '../../../functions/core/engine/wanted.ts';
+import { Refusal } from '../../../functions/core/errors.ts';
+import { printable } from '../../../functions/core/render/words.ts';
+import { command } from '../../../functions/core/shell.ts';
+import { readOnlyApi } from '../../../functions/core/workspace/guarded.ts';
+import { cautionsFor, configFrom } from '../config-from-remote.ts';
+import { print, printDiagnostics, printJson, tell } from '../output.ts';
+import type { OutputFlags } from '../terminal.ts';
+import { workspaceFromEnvironment } from '../workspace-from-env.ts';
+
+/** A key that `${resources.…}` can name. */
+const KEY = /^[a-z]([\w-]*[a-z\d])?$/i;
+
+export async function generate(
+  noun: string,
+  id: string,
+  flags: OutputFlags & { readonly key?: string },
+): Promise<void> {
+  if (flags.key !== undefined && !KEY.test(flags.key)) {
+    throw new Refusal(
+      `"${printable(flags.key)}" cannot be a resource's key`,
+      'Use letters, digits, dashes and underscores. Start with a letter, and end with a letter or a digit.',
+    );
+  }
+  const kind = requireKind(`${noun}s`);
+  const api = readOnlyApi(workspaceFromEnvironment(process.env));
+  const remote = id === '' ? undefined : await kind.read({ api, id, user: '', config: {} });
+  if (!remote) {
+    throw new Refusal(
+      `${api.transport.host} has no ${noun} "${printable(id)}"`,
+      noun === 'model' ? "Give a workspace model's name." : `Give the id from the ${noun}'s address in the workspace.`,
+    );
+  }
+  const config = configFrom(kind, remote);
+  const key = flags.key ?? keyFor(noun, kind.nameOf(config) ?? '');
+  const document = { resources: { [kind.type]: { [key]: config } } };
+  if (flags.output === 'json') printJson(document);
+  // Quoted as YAML 1.1 asks, so that no reader takes "on" or "1_000" for anything but text.
+  else print(stringify(document, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false }).replace(/\n$/, ''));
+  printDiagnostics(cautionsFor(remote, config));
+  tell(printable(`Once this is in the bundle, adopt the ${noun} with: ${command('bind', `${kind.type}.${key}`, id)}`));
+}
+
+/** An experiment's name is a path, of which the last part says most. */
+function keyFor(noun: string, name: string): string {
+  const last = noun === 'experiment' ? (name.split('/').at(-1) ?? '') : name;
+  const key = identifierFrom(withoutAccents(last).replace(/[^ -~]/g, ' '));
+  return KEY.test(key) ? key : identifierFrom(`${noun} ${key}`);
+}

@@ -1,0 +1,34 @@
+import { exchange } from '../../../functions/adapters/http.ts';
+import { toText } from '../../../functions/core/bytes.ts';
+import { SECOND } from '../../../functions/core/clock.ts';
+import { checked } from '../../../functions/core/engine/probe/answer.ts';
+import type { Check } from '../../../functions/core/engine/records/probe.ts';
+import { Refusal } from '../../../functions/core/errors.ts';
+import type { StackConnection } from '../stack-connection.ts';
+import { logHint } from './functions.ts';
+
+/** Lambda's own refusal has a status like these, so the text shows who answered. */
+const ADDRESSES = [
+  { name: 'webhook', method: 'POST', status: 401, text: 'signature', refuses: 'an unsigned event' },
+  { name: 'page', method: 'GET', status: 403, text: 'link', refuses: 'an unsigned link' },
+] as const;
+
+/** A call without a signature shows that a public function starts, and changes nothing. */
+export const checkAddresses = (stack: StackConnection, seconds: number): Promise<Check[]> =>
+  Promise.all(
+    ADDRESSES.map(({ name, method, status, text, refuses }) => {
+      const url = stack[`${name}Url`];
+      return checked(`function ${name}`, `Check that ${url} can be reached from here.`, async () => {
+        const answer = await exchange(fetch, url, { method }, seconds * SECOND);
+        if (answer.status === status && toText(answer.body).includes(text))
+          return `answers at ${url}, and refuses ${refuses}`;
+        const first = name === 'webhook' ? "It fails while a forge's secret is missing. " : '';
+        throw new Refusal(
+          `${url} answered ${answer.status}, and not as the function should`,
+          answer.status >= 500
+            ? `${first}${logHint(stack, name)}`
+            : 'Check that no policy of the account forbids public function URLs.',
+        );
+      });
+    }),
+  );

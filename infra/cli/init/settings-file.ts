@@ -1,0 +1,79 @@
+import { stringify } from 'yaml';
+import { errorsIn } from '../../../functions/core/diagnostic.ts';
+import { InvalidInput, Refusal } from '../../../functions/core/errors.ts';
+import { printable } from '../../../functions/core/render/words.ts';
+import { parseSettings } from '../../../functions/core/settings/load.ts';
+import { originOf } from '../../../functions/core/workspace/host.ts';
+import { SETTINGS_FILE } from '../stack-connection.ts';
+import { answerTo } from '../terminal.ts';
+
+export const SETTINGS_FLAGS = [
+  'repo',
+  'forge',
+  'branch',
+  'target',
+  'host',
+  'workspace',
+  'region',
+  'alertEmail',
+] as const;
+export type SettingsFlags = Partial<Readonly<Record<(typeof SETTINGS_FLAGS)[number], string>>>;
+
+const HEADING = '# Which repository and ref may reach which workspace. Every key is explained in docs/settings.md.';
+
+/** The text of a first brickwright.yml. What the flags leave open is asked, or has a default. */
+export async function firstSettings(flags: SettingsFlags): Promise<string> {
+  // Someone who has given all that is needed is asked nothing.
+  const asks = !(flags.repo && flags.host);
+  async function choose(flag: keyof SettingsFlags, question: string, fallback?: string): Promise<string> {
+    const isAsked = flags[flag] === undefined && (asks || fallback === undefined);
+    const answer = isAsked ? await answerTo(`${question}${fallback ? ` [${fallback}]` : ''}:`) : flags[flag];
+    const chosen = answer || fallback;
+    if (chosen === undefined) throw new Refusal(`no ${flag} was given`, `Pass --${flag}, or answer at a terminal.`);
+    return chosen;
+  }
+
+  const { site, path } = repositoryAt(await choose('repo', 'The repository, such as github.com/acme/data'));
+  const forge = site.host;
+  const type =
+    forge === 'github.com' ? (flags.forge ?? 'github') : await choose('forge', 'Its forge, github or gitea', 'github');
+  const branch = await choose('branch', 'The branch to deploy', 'main');
+  const target = await choose('target', "The bundles' target (empty for each one's default)", '');
+  const host = await choose('host', "The workspace's address", process.env.DATABRICKS_HOST || undefined);
+  const workspace = await choose('workspace', 'A short name for that workspace', target || 'main');
+  const region = await choose('region', 'The AWS region', process.env.AWS_REGION || undefined);
+  const alertEmail = await choose('alertEmail', 'An e-mail address for alerts (empty for none)', '');
+
+  const url = site.protocol === 'https:' ? undefined : site.origin;
+  const sections = {
+    forges: { [forge]: { type, secret: `/brickwright/forges/${type}`, url } },
+    workspaces: { [workspace]: { host: originOf(host) ?? host, secret: `/brickwright/workspaces/${workspace}` } },
+    repositories: [{ repo: `${forge}/${path}`, deploy: [{ branch, target: target || undefined, workspace }] }],
+    aws: { region, alertEmail: alertEmail || undefined },
+  };
+  const text = [`${HEADING}\n`, ...Object.entries(sections).map(([key, value]) => stringify({ [key]: value }))].join(
+    '\n',
+  );
+  try {
+    parseSettings(text, SETTINGS_FILE);
+    return text;
+  } catch (error) {
+    // The file is not written, so its lines mean nothing.
+    if (!(error instanceof InvalidInput)) throw error;
+    throw new InvalidInput(errorsIn(error.diagnostics).map((mistake) => ({ ...mistake, at: undefined })));
+  }
+}
+
+/** Takes a web address, a clone address or `forge/owner/name`. */
+function repositoryAt(text: string): { site: URL; path: string } {
+  const address = text
+    .replace(/^ssh:\/\/[^@]+@([^:/]+)(:\d+)?\/|^git@([^:/]+):/, '$1$3/')
+    .replace(/^(?!\w+:\/\/)/, 'https://');
+  const site = URL.canParse(address) ? new URL(address) : undefined;
+  const [, path] = /^\/([\w.-]+\/[\w.-]+?)(\.git)?\/?$/.exec(site?.pathname ?? '') ?? [];
+  if (site && path) return { site, path };
+  throw new Refusal(
+    `"${printable(text.replace(/\/\/[^/]*@/, '//'))}" is not a repository's address`,
+    'Write it as forge/owner/name, like github.com/acme/data.',
+  );
+}

@@ -1,0 +1,55 @@
+import type { Diagnostic } from '../../functions/core/diagnostic.ts';
+import { trackedChanges } from '../../functions/core/render/runs.ts';
+import type { PlanView, RunView } from '../../functions/core/render/views.ts';
+
+// Scripts rely on these shapes, which docs/commands.md describes. Each field is spelled out, so that a change to a
+// record or a view does not leak into them. Add fields; never rename or remove one.
+
+export const timeAsJson = (at: number | undefined): string | null =>
+  at === undefined ? null : new Date(at).toISOString();
+
+export function planAsJson({ changes, unchanged, files, builds }: PlanView): object {
+  const entries = changes
+    .filter(({ type }) => type !== 'files')
+    .map(({ key, action, remoteId, movedFrom, origin, summary, loses, caution, blocked, fields }) => [
+      key,
+      { action, id: remoteId, moved_from: movedFrom, origin, summary, loses, caution, blocked, fields },
+    ]);
+  return {
+    plan: Object.fromEntries([...entries, ...unchanged.map((key) => [key, { action: 'skip' }])]),
+    files,
+    builds,
+  };
+}
+
+export const diagnosticAsJson = ({ severity, summary, hint, at }: Diagnostic): object => ({
+  severity,
+  summary,
+  hint: hint ?? null,
+  location: at ? { file: at.file, line: at.line, column: at.column } : null,
+});
+
+export const runAsJson = (run: RunView): object => ({
+  deployment: run.deployment,
+  number: run.number,
+  task: run.task,
+  status: run.status,
+  reason: run.reason,
+  next_command: run.nextCommand ?? null,
+  commit: run.commit,
+  folder: run.folder,
+  started_by: run.startedBy,
+  approved_by: run.approvedBy ?? null,
+  started_at: timeAsJson(run.startedAt),
+  ended_at: timeAsJson(run.endedAt),
+  diagnostics: run.diagnostics.map(diagnosticAsJson),
+  planned: run.plan ? planAsJson(run.plan) : null,
+  changes: trackedChanges(run).map(({ change, progress }) => ({
+    key: change.key,
+    action: change.action,
+    status: progress.status,
+    id: progress.remoteId ?? change.remoteId ?? null,
+    reason: progress.reason ?? null,
+    steps: progress.steps.map(({ at, outcome, note }) => ({ at: timeAsJson(at), outcome, note })),
+  })),
+});

@@ -1,0 +1,33 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+
+// The flags that several commands share.
+
+export const repeated = (one: string, all: readonly string[] = []): string[] => [...all, one];
+
+export function wholeNumber(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number from 1.');
+}
+
+export const withOutput = (command: Command): Command =>
+  command.addOption(new Option('-o, --output <format>', 'the format').choices(['text', 'json']).default('text'));
+
+export const withBundle = (command: Command): Command =>
+  withOutput(command)
+    .option('-t, --target <name>', "the bundle's target")
+    .option('--var <name=value>', 'set a variable (repeatable)', repeated);
+
+export const withStack = (command: Command): Command =>
+  command
+    .option('--stack <name>', 'the CloudFormation stack, if not that of brickwright.yml')
+    .option('--region <name>', "the stack's AWS region")
+    .addOption(new Option('--local <url>', 'the address that "npm run dev" prints').conflicts(['stack', 'region']));
+
+export const withTimeout = (command: Command): Command =>
+  command.option('--timeout <seconds>', "how long to wait for the stack's answer (default: 60)", wholeNumber);
+
+export const withRequest = (command: Command): Command =>
+  withTimeout(command)
+    .option('--watch', 'follow the run to its end, and fail unless it succeeds')
+    .option('--id <text>', 'an id for the request, so that repeating the command acts once')
+    .option('--by <name>', 'who asks, in place of your user name');

@@ -1,0 +1,177 @@
+import { Argument, Command, CommanderError, Option } from 'commander';
+import type { Task } from '../../functions/core/engine/records/desired.ts';
+import { Refusal } from '../../functions/core/errors.ts';
+import type { RequestFlags } from './commands/requests.ts';
+import type { TaskFlags } from './commands/tasks.ts';
+import { repeated, wholeNumber, withBundle, withOutput, withRequest, withStack, withTimeout } from './options.ts';
+import { printError } from './output.ts';
+
+// Each action imports its own code, so that a command loads only what it needs.
+
+/** Runs the words after `brickwright`. A failure is printed and sets the exit code. */
+export async function runCommand(words: readonly string[]): Promise<void> {
+  const program = new Command('brickwright').description('Deploys Databricks bundles on git push.').exitOverride();
+  addBundleCommands(program.commandsGroup("In a bundle's folder:"));
+  addStackCommands(program.commandsGroup('Against an installed or local stack:'));
+  addSetupCommands(program.commandsGroup('Setting up and trying out:').helpCommand(true));
+  try {
+    await program.parseAsync(words, { from: 'user' });
+  } catch (error) {
+    // Commander has printed its own.
+    if (!(error instanceof CommanderError)) printError(error);
+    process.exitCode = error instanceof CommanderError ? error.exitCode : 1;
+  }
+}
+
+const requests = (): Promise<typeof import('./commands/requests.ts')> => import('./commands/requests.ts');
+const tasks = (): Promise<typeof import('./commands/tasks.ts')> => import('./commands/tasks.ts');
+
+function addBundleCommands(program: Command): void {
+  const inFolder = (name: string, description: string): Command =>
+    withBundle(program.command(name).description(description));
+  const changing = (name: string, description: string): Command =>
+    inFolder(name, description)
+      .option('--auto-approve', 'approve changes that destroy data, without being asked')
+      .option('--force-lock', "take deploy.lock even if it is someone else's");
+  const hereOrOnStack = (name: string, description: string): Command => {
+    const deployment = new Option('--deployment <id>', "act on a stack's deployment, not on this folder");
+    const command = changing(name, description).optionsGroup('For a deployment of a stack:');
+    return withRequest(withStack(command.addOption(deployment.conflicts(['target', 'var', 'forceLock']))));
+  };
+
+  inFolder('validate', 'check the bundle and show its resolved config')
+    .option('--strict', 'fail on warnings too')
+    .action(async (flags) => (await import('./commands/validate.ts')).validate(flags));
+
+  inFolder('plan', 'show what a deploy would change').action(async (flags) =>
+    (await import('./commands/plan.ts')).plan(flags),
+  );
+
+  changing('deploy', 'make the workspace match the bundle').action(async (flags) =>
+    (await tasks()).runTask({ type: 'deploy' }, flags),
+  );
+
+  inFolder('summary', 'show the deployed resources with their ids').action(async (flags) =>
+    (await import('./commands/summary.ts')).summary(flags),
+  );
+
+  hereOrOnStack('destroy', "delete the bundle's resources and files").action((flags) =>
+    runWhereAsked({ type: 'destroy' }, flags),
+  );
+
+  hereOrOnStack('bind', 'adopt an existing resource')
+    .argument('<key>', "the resource's key in the bundle")
+    .argument('<id>', 'its id in the workspace')
+    .action((key, id, flags) => runWhereAsked({ type: 'bind', key, id }, flags));
+
+  hereOrOnStack('unbind', 'stop managing a resource, and leave it in the workspace')
+    .argument('<key>', "the resource's key in the bundle")
+    .action((key, flags) => runWhereAsked({ type: 'unbind', key }, flags));
+
+  withOutput(program.command('generate'))
+    .description('write bundle YAML for an existing resource')
+    .addArgument(new Argument('<type>').choices(['job', 'pipeline', 'cluster', 'model', 'experiment']))
+    .argument('<id>', "its id in the workspace, or a model's name")
+    .option('--key <name>', 'its key in the bundle, in place of one made from its name')
+    .action(async (type, id, flags) => (await import('./commands/generate.ts')).generate(type, id, flags));
+
+  withOutput(program.command('adopt'))
+    .description('show what the first deploy would change, for every bundle of the repository')
+    .argument('[folder]', 'look only below this folder')
+    .option('-t, --target <name>', "the target, in place of each bundle's default")
+    .action(async (folder, flags) => (await import('./commands/adopt.ts')).adopt(folder, flags));
+}
+
+const STACK_FLAGS = ['stack', 'region', 'local', 'watch', 'id', 'by', 'timeout'] as const;
+
+async function runWhereAsked(
+  task: Exclude<Task, { type: 'deploy' }>,
+  flags: TaskFlags & RequestFlags & { readonly deployment?: string },
+): Promise<void> {
+  if (flags.deployment !== undefined) return (await requests()).requestTask(task, flags.deployment, flags);
+  // Whoever passes one of these does not mean the bundle that happens to be in this folder.
+  const stray = STACK_FLAGS.find((flag) => flags[flag] !== undefined);
+  if (stray) throw new Refusal(`--${stray} needs --deployment`, `Name the deployment, or leave --${stray} out.`);
+  return (await tasks()).runTask(task, flags);
+}
+
+function addStackCommands(program: Command): void {
+  const onStack = (name: string, description: string): Command =>
+    withStack(withOutput(program.command(name).description(description))).argument(
+      '[deployment]',
+      'workspace/bundle/target, or any part of it that fits only one',
+    );
+  const looking = (name: string, description: string): Command =>
+    onStack(name, description).option('--watch', 'keep showing what changes');
+  const asking = (name: string, description: string): Command => withRequest(onStack(name, description));
+
+  looking('status', 'show how the deployments stand').action(async (name, flags) =>
+    (await import('./commands/status.ts')).status(name, flags),
+  );
+
+  looking('runs', "list a deployment's recent runs").action(async (name, flags) =>
+    (await import('./commands/runs.ts')).runs(name, flags),
+  );
+
+  looking('show', "show a run's plan and steps")
+    .option('--run <number>', 'the run, in place of the latest', wholeNumber)
+    .action(async (name, flags) => (await import('./commands/runs.ts')).show(name, flags));
+
+  asking('rerun', 'deploy the same commit again')
+    .option('--only <key>', 'only this resource, and what it needs (repeatable)', repeated)
+    .action(async (name, flags) => (await requests()).request({ type: 'rerun', only: flags.only }, name, flags));
+
+  asking('rollback', 'deploy an earlier commit, until the next push')
+    .option('--to <commit>', 'the commit, in place of the last good one')
+    .action(async (name, flags) => (await requests()).rollback(name, flags));
+
+  asking('approve', 'let a held run go ahead')
+    .option('--run <number>', 'the held run; without this, it is shown and you are asked', wholeNumber)
+    .action(async (name, flags) => (await requests()).approve(name, flags));
+
+  asking('cancel', 'stop the active run')
+    .option('--run <number>', 'only if it is this run', wholeNumber)
+    .action(async (name, flags) => (await requests()).cancel(name, flags));
+
+  for (const [type, description] of [
+    ['pause', 'start no more runs'],
+    ['resume', 'start runs again, and catch up'],
+    ['unlock', "break someone else's deploy.lock, and carry on"],
+  ] as const) {
+    asking(type, description).action(async (name, flags) => (await requests()).request({ type }, name, flags));
+  }
+}
+
+function addSetupCommands(program: Command): void {
+  program
+    .command('init')
+    .description('write brickwright.yml; once the stack is installed, create its GitHub App')
+    .option('--repo <url>', 'the repository, such as github.com/acme/data')
+    .addOption(new Option('--forge <type>', "the repository's forge").choices(['github', 'gitea']))
+    .option('--branch <name>', 'the branch to deploy')
+    .option('--target <name>', "the target, in place of each bundle's default")
+    .option('--host <url>', "the workspace's address")
+    .option('--workspace <name>', 'a short name for the workspace')
+    .option('--region <name>', 'the AWS region')
+    .option('--alert-email <address>', 'where to send alerts')
+    .optionsGroup('For the GitHub App:')
+    .option('--personal', 'the repository belongs to your own account, not to an organisation')
+    .option('--merge-queue', "let the App answer a merge queue's checks")
+    .action(async (flags) => (await import('./commands/init.ts')).init(flags));
+
+  withTimeout(withStack(withOutput(program.command('doctor'))))
+    .description('check each link of an installation, and say how to mend it')
+    .action(async (flags) => (await import('./commands/doctor.ts')).doctor(flags));
+
+  program
+    .command('demo')
+    .description('show a push, a busy cluster, a re-run and a preview, all on this machine')
+    .action(async () => (await import('./commands/demo.ts')).demo());
+
+  program
+    .command('emulate')
+    .description('serve an empty emulated workspace on loopback')
+    .option('--port <number>', 'the port; 0 picks a free one', '0')
+    .option('--slow', 'let clusters and the like take time')
+    .action(async (flags) => (await import('./commands/emulate.ts')).emulate(flags));
+}

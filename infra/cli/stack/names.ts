@@ -1,0 +1,42 @@
+import { deploymentsIn } from '../../../functions/core/engine/keys.ts';
+import { Refusal } from '../../../functions/core/errors.ts';
+import { printable } from '../../../functions/core/render/words.ts';
+import { command } from '../../../functions/core/shell.ts';
+import type { StackConnection } from '../stack-connection.ts';
+
+const MOST_LISTED = 8;
+
+export const NO_DEPLOYMENTS_HINT = `One appears with the first push that a rule covers. If none does, run "${command('doctor')}".`;
+
+export const listDeployments = async ({ store }: StackConnection): Promise<string[]> =>
+  deploymentsIn(await store.list('desired/'));
+
+/** A whole id outranks being a part of others. A name may be typed as the bundle spells it, without escapes. */
+export function deploymentsNamed(name: string | undefined, all: readonly string[]): readonly string[] {
+  if (name === undefined) return all;
+  // An unset variable in a script must not pick a deployment.
+  if (name.trim() === '') throw new Refusal("the deployment's name is empty", `"${command('status')}" lists them.`);
+  const spellings = (id: string): string[] => [id, decodeURIComponent(id)];
+  const exact = all.filter((id) => spellings(id).includes(name));
+  const parts = all.filter((id) => spellings(id).some((each) => each.toLowerCase().includes(name.toLowerCase())));
+  if (parts.length > 0) return exact.length > 0 ? exact : parts;
+  throw new Refusal(
+    `no deployment matches "${printable(name)}"`,
+    all.length > 0 ? `Name one of ${listed(all)}.` : NO_DEPLOYMENTS_HINT,
+  );
+}
+
+/** Without a name: the stack's only one. */
+export async function findDeployment(stack: StackConnection, name: string | undefined): Promise<string> {
+  const matches = deploymentsNamed(name, await listDeployments(stack));
+  const [first, other] = matches;
+  if (first === undefined) throw new Refusal(`${stack.description} has no deployments`, NO_DEPLOYMENTS_HINT);
+  if (other === undefined) return first;
+  throw new Refusal(
+    name === undefined ? `there are ${matches.length} deployments` : `"${name}" matches ${matches.length} deployments`,
+    `Name one of ${listed(matches)}.`,
+  );
+}
+
+const listed = (ids: readonly string[]): string =>
+  `${ids.slice(0, MOST_LISTED).join(', ')}${ids.length > MOST_LISTED ? `, or another from "${command('status')}"` : ''}`;

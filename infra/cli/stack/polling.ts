@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '../../../functions/core/clock.ts';
+import { stringifyJson } from '../../../functions/core/json.ts';
+import { print, printJson } from '../output.ts';
+import type { StackChoice } from '../stack-connection.ts';
+import type { OutputFlags } from '../terminal.ts';
+
+export const DEFAULT_TIMEOUT_SECONDS = 60;
+
+const FIRST_PAUSE = 30;
+const LONGEST_PAUSE = 2 * SECOND;
+const CLEAR_SCREEN = '\u001b[H\u001b[2J';
+
+export interface WatchFlags extends StackChoice, OutputFlags {
+  readonly watch?: boolean;
+}
+
+/** Looks again and again, ever more slowly, until `look` finds something. `undefined` if the time runs out first. */
+export async function poll<T>(look: () => Promise<T | undefined>, seconds = Infinity): Promise<T | undefined> {
+  const end = performance.now() + seconds * SECOND;
+  for (let pause = FIRST_PAUSE; ; pause = Math.min(pause * 1.3, LONGEST_PAUSE)) {
+    const found = await look();
+    if (found !== undefined || performance.now() >= end) return found;
+    await sleep(Math.min(pause, end - performance.now()));
+  }
+}
+
+export interface Screen {
+  readonly json: object;
+  readonly text: string;
+}
+
+/** Prints once; or with `--watch`, at each change, for as long as someone reads it. JSON is then a document a line. */
+export async function display({ watch, output }: WatchFlags, look: () => Promise<Screen>): Promise<void> {
+  if (!watch) {
+    const { json, text } = await look();
+    return output === 'json' ? printJson(json) : print(text);
+  }
+  let shown: string | undefined;
+  let isUnread = false;
+  process.stdout.once('error', () => {
+    isUnread = true;
+  });
+  await poll(async () => {
+    if (isUnread) return true;
+    const { json, text } = await look();
+    const redraws = output !== 'json' && process.stdout.isTTY;
+    // On a terminal the ages keep ticking; elsewhere they are no news.
+    const current = redraws ? text : stringifyJson(json);
+    if (current === shown) return undefined;
+    print(output === 'json' ? current : `${redraws ? CLEAR_SCREEN : shown ? '\n' : ''}${text}`);
+    shown = current;
+    return undefined;
+  });
+}

@@ -1,0 +1,58 @@
+import { keys } from '../../../functions/core/engine/keys.ts';
+import { DEPLOYMENT } from '../../../functions/core/engine/records/deployment.ts';
+import { DESIRED } from '../../../functions/core/engine/records/desired.ts';
+import { readValue, requireValue } from '../../../functions/core/engine/records/record.ts';
+import { viewRun } from '../../../functions/core/engine/views/run.ts';
+import type { Store } from '../../../functions/core/ports.ts';
+import { runName } from '../../../functions/core/render/runs.ts';
+import { paint } from '../../../functions/core/render/terminal.ts';
+import type { RunView } from '../../../functions/core/render/views.ts';
+import { shortCommit } from '../../../functions/core/render/words.ts';
+import { RunNarrator } from '../../local/narrator.ts';
+import { print, tell } from '../output.ts';
+import { type OutputFlags, styleOf } from '../terminal.ts';
+import { poll } from './polling.ts';
+
+/** Tells a run's steps as they happen, until the deployment has let go of it. Beside JSON they go to stderr. */
+export async function watchRun(
+  store: Store,
+  deployment: string,
+  number: number,
+  { output }: OutputFlags,
+): Promise<RunView | undefined> {
+  const [say, style] = output === 'json' ? [tell, styleOf(process.stderr)] : [print, styleOf(process.stdout)];
+  const narrator = new RunNarrator(style);
+  let isHeaded = false;
+  const ended = await poll(async () => {
+    const record = await readValue(store, DEPLOYMENT, keys.deployment(deployment));
+    const run = await viewRun(store, deployment, number);
+    if (run && !isHeaded) {
+      say(paint(style, 'bold', `${runName(run)}, at ${shortCommit(run.commit)}, by ${run.startedBy}`));
+      isHeaded = true;
+    }
+    for (const line of run ? narrator.news(run) : []) say(line);
+    return record?.active?.number === number ? undefined : { run };
+  });
+  return ended?.run;
+}
+
+/**
+ * Watches the runs from `first` on, until one has taken all that is ordered by now. Later pushes are not waited for,
+ * unless they supersede that run. Returns the last, or `undefined` if a pause keeps it from starting.
+ */
+export async function watchOrders(
+  store: Store,
+  deployment: string,
+  first: number,
+  flags: OutputFlags,
+): Promise<RunView | undefined> {
+  const { generation } = await requireValue(store, DESIRED, keys.desired(deployment));
+  let [next, last]: [number, RunView | undefined] = [first, undefined];
+  const outcome = await poll(async () => {
+    const record = await readValue(store, DEPLOYMENT, keys.deployment(deployment));
+    for (; next <= (record?.runs ?? 0); next += 1) last = await watchRun(store, deployment, next, flags);
+    if ((record?.generation ?? 0) >= generation && last?.status !== 'superseded') return { last };
+    return (await requireValue(store, DESIRED, keys.desired(deployment))).pausedBy ? {} : undefined;
+  });
+  return outcome?.last;
+}
