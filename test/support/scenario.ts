@@ -34,6 +34,8 @@ export interface ScenarioOptions {
   /** Parameter Store, by name. */
   parameters?: Record<string, string>;
   emulator?: EmulatorOptions;
+  /** Stands between the functions and the emulator, so that a real server can answer some calls. */
+  gateway?: (emulated: typeof fetch) => typeof fetch;
   seed?: number;
 }
 
@@ -79,7 +81,7 @@ export function scenario(options: ScenarioOptions = {}) {
     return {
       ...(ports.get(name) as ReturnType<typeof underRole>),
       ...forgeAccess({ settings, secrets, fetch: forge.fetch, clock }),
-      ...workspaceAccess({ settings, secrets, fetch: workspace.fetch, clock }),
+      ...workspaceAccess({ settings, secrets, fetch: options.gateway?.(workspace.fetch) ?? workspace.fetch, clock }),
       ...{ settings, clock, random, pageUrl: PAGE_URL },
       log: { info: write('info'), warn: write('warn'), error: write('error'), count() {} },
       deadline: now + context.getRemainingTimeInMillis(),
