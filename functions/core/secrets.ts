@@ -1,3 +1,4 @@
+import { groupBy } from './concurrency.ts';
 import { asText, isObject, type Json } from './json.ts';
 
 export const REDACTED = '[redacted]';
@@ -32,17 +33,44 @@ export function secretsIn(value: Json | undefined): string[] {
 
 export type Mask = (text: string) => string;
 
-/** Hides each secret, also as an error message would quote it from a JSON body or a URL. */
+/** From this length a piece of a secret, or its lower-case form, is not likely to be an ordinary word. */
+const SHORTEST_DISTINCTIVE = 8;
+
+export const isDistinctive = (text: string): boolean => text.length >= SHORTEST_DISTINCTIVE;
+
+/** The ways in which an API may repeat a secret: from a JSON body or a URL, as a name, reflowed, or one line of it. */
+function spellingsOf(secret: string): string[] {
+  const altered = [secret.toLowerCase(), secret.replace(/\s+/g, ' '), ...secret.split('\n')].map((text) => text.trim());
+  return [
+    secret,
+    JSON.stringify(secret).slice(1, -1),
+    encodeURIComponent(Buffer.from(secret).toString()),
+    ...altered.filter(isDistinctive),
+  ];
+}
+
+/** How much of the text at `at` is a secret. A long message is cut short with an ellipsis, which may fall inside one. */
+function longestAt(text: string, at: number, spellings: readonly string[] = []): number {
+  if (spellings.length === 0) return 0;
+  const beforeCut = text.slice(at, Math.max(at, text.indexOf('…', at)));
+  const lengthOf = (spelling: string): number =>
+    text.startsWith(spelling, at) ? spelling.length : spelling.startsWith(beforeCut) ? beforeCut.length : 0;
+  return spellings.reduce((longest, spelling) => Math.max(longest, lengthOf(spelling)), 0);
+}
+
+/** No pattern is built from the secrets: one that is too large fails, with all of them in its error. */
 export function maskFor(secrets: Iterable<string>): Mask {
-  const spellings = [...new Set(secrets)]
-    .filter((secret) => secret.length >= SHORTEST_MASKED_IN_TEXT)
-    .flatMap((secret) => [
-      secret,
-      JSON.stringify(secret).slice(1, -1),
-      encodeURIComponent(Buffer.from(secret).toString()),
-    ]);
-  const longestFirst = [...new Set(spellings)].sort((a, b) => b.length - a.length);
-  if (longestFirst.length === 0) return (text) => text;
-  const pattern = new RegExp(longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g');
-  return (text) => text.replace(pattern, REDACTED);
+  const long = [...new Set(secrets)].filter((secret) => secret.length >= SHORTEST_MASKED_IN_TEXT);
+  const byStart = groupBy([...new Set(long.flatMap(spellingsOf))], (text) => text.slice(0, SHORTEST_MASKED_IN_TEXT));
+  if (byStart.size === 0) return (text) => text;
+  return (text) => {
+    let [masked, end] = ['', 0];
+    for (let at = 0; at < text.length; at += 1) {
+      const length = longestAt(text, at, byStart.get(text.slice(at, at + SHORTEST_MASKED_IN_TEXT)));
+      if (length === 0) continue;
+      if (at >= end) masked += text.slice(end, at) + REDACTED;
+      end = Math.max(end, at + length);
+    }
+    return masked + text.slice(end);
+  };
 }

@@ -4,7 +4,7 @@ import { type Detail, name, said } from './comment/detail.ts';
 import { fits, mostThatFits, type Sacrifice } from './comment/fit.ts';
 import { overview } from './comment/overview.ts';
 import { planBlocks, planFacts } from './comment/plan.ts';
-import { type Block, blocks, callout, code, link } from './markdown.ts';
+import { type Block, blocks, callout, link } from './markdown.ts';
 import { bundleName, byUrgency, FORK_NOTICE, previewSummary } from './previews.ts';
 import type { BundlePreviewView, ChangeView, PreviewView } from './views.ts';
 import { present, shortCommit } from './words.ts';
@@ -112,12 +112,4 @@ export function previewAsMarkdown(preview: PreviewView, limit: number): string {
   const shortened = (detail: Detail): string => blocks(top, body(preview, changes, detail));
   const fitted = mostThatFits(shortened, limit, EVERYTHING, sacrifices(changes));
   return fitted ?? [top, heading].find((text) => fits(text, limit)) ?? '';
-}
-
-const LONGEST_QUOTE = 500;
-
-/** Untrusted text, for the middle of a line in a short reply. */
-export function quoted(text: string): string {
-  const characters = [...text];
-  return code(characters.length > LONGEST_QUOTE ? `${characters.slice(0, LONGEST_QUOTE).join('')}…` : text);
 }

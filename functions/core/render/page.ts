@@ -1,4 +1,6 @@
 import { errorsIn } from '../diagnostic.ts';
+import { command } from '../shell.ts';
+import { firstOf, fitted, type Room } from './page/fit.ts';
 import { type Content, type Html, html } from './page/html.ts';
 import {
   badge,
@@ -36,9 +38,15 @@ const commit = (id: string): Html => html`<code title="${id}">${shortCommit(id)}
 const footer = (now: number, live: boolean): Html =>
   html`<footer>As of ${timestamp(now)}. ${live && `This page refreshes every ${REFRESH_SECONDS} seconds.`}</footer>`;
 
-const section = (title: string, items: readonly Html[]): Content => items.length > 0 && [heading(title), card(items)];
+const section = (title: string, items: readonly Html[], noun: string, room: Room): Content =>
+  items.length > 0 && [heading(title), card(firstOf(items, room.items, noun, (item) => item))];
 
-export function runAsHtml(run: RunView, now: number): string {
+const shortened = (rest: string): Html => nextStep('This page is shortened to fit. For the rest, run', rest);
+
+export const runAsHtml = (run: RunView, now: number): string =>
+  fitted(run, (view, room, isWhole) => runPage(view, now, room, isWhole));
+
+function runPage(run: RunView, now: number, room: Room, isWhole: boolean): string {
   const { plan, status } = run;
   const live = isActive(run);
   const errors = [
@@ -55,6 +63,7 @@ export function runAsHtml(run: RunView, now: number): string {
       ${badge(TONES[status], capitalised(status))}</div>
     <p class="lead">${run.reason}</p>
     ${run.nextCommand && nextStep('Next', run.nextCommand)}
+    ${!isWhole && shortened(command('show', run.deployment, '--run', run.number))}
     ${facts({
       Commit: commit(run.commit),
       Folder: html`<code>${run.folder || '.'}</code>`,
@@ -63,10 +72,10 @@ export function runAsHtml(run: RunView, now: number): string {
       Started: timestamp(run.startedAt),
       [live ? 'Running for' : 'Took']: duration((run.endedAt ?? now) - run.startedAt),
     })}
-    ${section('Errors', errors)}
-    ${timeline(run, now)}
-    ${plan && [heading('Plan', describeTotals(plan.changes, 'planned', plan.files)), planCard(plan, live)]}
-    ${section('Warnings', warnings.map(diagnosticItem))}
+    ${section('Errors', errors, 'error', room)}
+    ${timeline(run, now, room)}
+    ${plan && [heading('Plan', describeTotals(plan.changes, 'planned', plan.files)), planCard(plan, live, room)]}
+    ${section('Warnings', warnings.map(diagnosticItem), 'warning', room)}
     ${footer(now, live)}`;
   return wholePage(`${capitalised(status)}: ${runName(run)} of ${run.deployment}`, body, { refresh: live });
 }
@@ -79,16 +88,16 @@ function deployItem({ number, status, reason, nextCommand, url }: NonNullable<Bu
   </div>`;
 }
 
-function bundleSection(bundle: BundlePreviewView, live: boolean): Content {
+function bundleSection(bundle: BundlePreviewView, live: boolean, room: Room): Html {
   const { deploy, notice, approvedBy, plan } = bundle;
   const notes = present([
     deploy && deployItem(deploy),
     !deploy && awaitsApproval(bundle) && flagged('warn', undefined, 'Needs approval.', notice),
     !awaitsApproval(bundle) && notice && flagged('quiet', undefined, notice),
     approvedBy && flagged('good', undefined, `Approved by ${approvedBy}.`),
-    ...diagnosticsOf([bundle]).map(diagnosticItem),
+    ...firstOf(diagnosticsOf([bundle]), room.items, 'message', diagnosticItem),
   ]);
-  return [heading(bundleName(bundle), bundleSummary(bundle)), card(notes), plan && planCard(plan, live)];
+  return html`${heading(bundleName(bundle), bundleSummary(bundle))}${card(notes)}${plan && planCard(plan, live, room)}`;
 }
 
 function standing(preview: PreviewView): [Tone, string] {
@@ -100,7 +109,10 @@ function standing(preview: PreviewView): [Tone, string] {
   return ['good', preview.fromFork ? 'Validated' : 'Planned'];
 }
 
-export function previewAsHtml(preview: PreviewView, now: number): string {
+export const previewAsHtml = (preview: PreviewView, now: number): string =>
+  fitted(preview, (view, room, isWhole) => previewPage(view, now, room, isWhole));
+
+function previewPage(preview: PreviewView, now: number, room: Room, isWhole: boolean): string {
   const { bundles, problem, mergedAs } = preview;
   const live = bundles.some(({ status, deploy }) => status === 'planning' || (deploy && isActive(deploy)));
   const title = `Preview of pull request ${preview.number}`;
@@ -108,13 +120,14 @@ export function previewAsHtml(preview: PreviewView, now: number): string {
     <div class="title"><h1>${title}</h1>${badge(...standing(preview))}</div>
     <p class="lead">${previewSummary(preview)}</p>
     ${mergedAs === undefined && bundles.some(awaitsApproval) && nextStep('To approve, comment', APPROVE_COMMAND)}
+    ${!isWhole && shortened(command('plan'))}
     ${card(present([problem && flagged('bad', undefined, problem), preview.fromFork && flagged('quiet', undefined, FORK_NOTICE)]))}
     ${facts({
       Head: commit(preview.head),
       Base: html`${preview.baseBranch} at ${commit(preview.base)}`,
       'Merged as': mergedAs && commit(mergedAs),
     })}
-    ${byUrgency(bundles).map((bundle) => bundleSection(bundle, live))}
+    ${firstOf(byUrgency(bundles), room.bundles, 'deployment', (bundle) => bundleSection(bundle, live, room))}
     ${footer(now, live)}`;
   return wholePage(title, body, { refresh: live });
 }

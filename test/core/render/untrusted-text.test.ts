@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { runAsAlert } from '../../../functions/core/render/alert.ts';
-import { previewAsMarkdown, quoted } from '../../../functions/core/render/comment.ts';
+import { previewAsMarkdown } from '../../../functions/core/render/comment.ts';
 import { noticeAsHtml, previewAsHtml, runAsHtml } from '../../../functions/core/render/page.ts';
+import { quoted } from '../../../functions/core/render/replies.ts';
 import { runAsText, tableAsText } from '../../../functions/core/render/text.ts';
 import { attribute, elements, parseHtml, parseMarkdown, skeleton, textOf } from './documents.ts';
 import { hostileText, previewsOf, runOf } from './hostile.ts';

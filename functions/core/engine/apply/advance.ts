@@ -99,7 +99,8 @@ function outcomeOf(
   plan: Plan,
   change: Change,
 ): Partial<ChangeRecord> {
-  const mask = maskFor(result.outcome === 'done' ? [] : plan.secrets);
+  const mask = maskFor(plan.secrets);
+  const id = record.remoteId ?? (change.work === 'resource' ? change.remoteId : undefined);
   const patience = change.work === 'resource' ? kindOf(change.type)?.patienceMinutes : undefined;
   const next: Partial<ChangeRecord> =
     result.outcome === 'wait'
@@ -115,6 +116,7 @@ function outcomeOf(
     ...{ lease: undefined, lost: 0, dueAt: undefined, waitingOn: undefined },
     ...next,
     reason,
+    shownId: id && mask(id),
     step: record.step + 1,
     // The first steps tell how it began and the last how it ended.
     steps: steps.length > STEPS_KEPT ? steps.toSpliced(STEPS_KEPT / 2, 1) : steps,
@@ -126,5 +128,5 @@ const identityOf = ({ deployment, run, offset }: ChangeMessage, change: Change, 
   key: change.key,
   transientId: change.transientId,
   operation: `${run}#${offset}`,
-  remoteId: record.remoteId ?? (change.work === 'resource' ? change.remoteId : undefined),
+  remoteId: record.shownId,
 });

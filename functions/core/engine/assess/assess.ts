@@ -1,13 +1,12 @@
 import { withNeeds } from '../../diff/graph.ts';
-import { InvalidInput, Refusal } from '../../errors.ts';
+import { Refusal } from '../../errors.ts';
 import { stringifyJson } from '../../json.ts';
 import { parentKey } from '../../kinds/nodes.ts';
 import type { Random } from '../../ports.ts';
 import type { PlanView } from '../../render/views.ts';
 import { shortKey } from '../../render/words.ts';
-import { type Mask, maskFor, secretsIn } from '../../secrets.ts';
+import { maskFor, secretsIn } from '../../secrets.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
-import { WorkspaceError } from '../../workspace/errors.ts';
 import { unbuilt } from '../build/stored.ts';
 import { importCliState } from '../handover/import.ts';
 import { metadataOf } from '../handover/metadata.ts';
@@ -16,6 +15,7 @@ import type { Ending } from '../records/deployment.ts';
 import type { Task } from '../records/desired.ts';
 import type { FilesChange, Plan, Unplaced } from '../records/plan.ts';
 import type { State } from '../records/state.ts';
+import { toStore } from '../wanted.ts';
 import { bind, findKey, unbind } from './binding.ts';
 import { layOut, withFindings } from './changes.ts';
 import { type Declarations, declarationsOf } from './declared.ts';
@@ -28,7 +28,7 @@ import { applyMoves } from './moves.ts';
 import { type Ordering, orderChanges } from './order.ts';
 import { protectedAmong } from './risks.ts';
 import { planSharing } from './sharing.ts';
-import { maskDiagnostics, type ResolvedSource } from './source.ts';
+import { type ResolvedSource, withoutSecrets } from './source.ts';
 import { holdForStrays } from './strays.ts';
 import { type Finding, type Reads, surveyResources } from './survey.ts';
 import { viewOfPlan } from './view.ts';
@@ -94,8 +94,9 @@ async function assessTask(inquiry: Inquiry, known: readonly string[]): Promise<A
   const secrecy = { mask: maskFor(secrets), values: new Set(known) };
   const view = await viewOfPlan(inquiry, changes, findings, secrecy, { builds, placeholders: libraries.placeholders });
   const next = task.type === 'destroy' ? state : withFindings(state, findings);
-  const stored = stringifyJson(next.resources);
-  const lingering = (state.secrets ?? []).filter((secret) => stored.includes(stringifyJson(secret).slice(1, -1)));
+  const coming = findings.map(({ kind, wanted }) => (wanted ? toStore(kind, wanted) : null));
+  const stored = stringifyJson([next.resources, coming]);
+  const lingering = known.filter((secret) => stored.includes(stringifyJson(secret).slice(1, -1)));
   const applies = task.type === 'deploy' || task.type === 'destroy';
   return {
     state: {
@@ -188,10 +189,4 @@ async function fileChanges(
   const wanted = await wantedFiles(bundle.files, paths.files, state.files, readBlob);
   const deployed = state.files.filter(({ path }) => !places.spared.has(path));
   return [...planFiles([...wanted, ...places.wanted], deployed, roots), ...(await planSharing(api, bundle))];
-}
-
-function withoutSecrets(error: unknown, mask: Mask): unknown {
-  if (error instanceof InvalidInput) return new InvalidInput(maskDiagnostics(error.diagnostics, mask));
-  if (error instanceof Refusal) return new Refusal(mask(error.message), error.hint && mask(error.hint));
-  return error instanceof WorkspaceError ? new WorkspaceError(mask(error.message), error.details) : error;
 }

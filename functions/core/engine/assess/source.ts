@@ -2,13 +2,14 @@ import { resolveBundle } from '../../bundle/resolve.ts';
 import type { Snapshot } from '../../bundle/snapshot.ts';
 import type { ResolvedBundle } from '../../bundle/types.ts';
 import type { Diagnostic } from '../../diagnostic.ts';
-import { InvalidInput } from '../../errors.ts';
+import { InvalidInput, Refusal } from '../../errors.ts';
 import { type Json, member } from '../../json.ts';
 import type { Services, WorkspaceAccess } from '../../ports.ts';
 import { type Mask, maskFor } from '../../secrets.ts';
 import { branchOf } from '../../settings/rules.ts';
 import { parameterNameIn, type Rule } from '../../settings/schema.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
+import { WorkspaceError } from '../../workspace/errors.ts';
 import { hostGuard } from '../../workspace/host.ts';
 import { recipesOf } from '../build/recipes.ts';
 import { type Build, findBuilds } from '../build/stored.ts';
@@ -17,6 +18,7 @@ import { loadBlob } from '../records/blob.ts';
 import type { Source } from '../records/desired.ts';
 import { loadSnapshot } from '../records/snapshot.ts';
 import { requireRule } from '../rule.ts';
+import { writtenSecrets } from './written-secrets.ts';
 
 export interface ResolvedSource {
   readonly bundle: ResolvedBundle;
@@ -26,7 +28,7 @@ export interface ResolvedSource {
   readonly builds: readonly Build[];
   readonly rule: Rule;
   readonly warnings: readonly Diagnostic[];
-  /** The values that came from Parameter Store. */
+  /** The values that came from Parameter Store, and those of other variables that hold a secret. */
   readonly parameters: readonly string[];
   readBlob(id: string): Promise<Uint8Array>;
 }
@@ -54,9 +56,14 @@ export async function resolveSource(
   const readBlob = (id: string): Promise<Uint8Array> => loadBlob(store, id);
 
   const snapshot = await loadSnapshot(store, source.snapshot);
+  const variables = Object.fromEntries(await Promise.all(Object.entries(rule.variables).map(valueFor)));
+  const written = writtenSecrets(snapshot, { ...variables, ...services.selection?.variables });
+  parameters.push(...written.inVariables);
+  const mask = maskFor([...parameters, ...written.inResources]);
+
   const { value: bundle, diagnostics } = await resolveBundle(snapshot, {
     target: deploymentName(deployment).target,
-    variables: Object.fromEntries(await Promise.all(Object.entries(rule.variables).map(valueFor))),
+    variables,
     ignoreUndeclared: !services.selection,
     ...(services.selection && { variables: services.selection.variables, environment: services.selection.environment }),
     api,
@@ -67,8 +74,10 @@ export async function resolveSource(
       originUrl: source.originUrl,
     },
     readBlob,
+  }).catch((error: unknown) => {
+    throw withoutSecrets(error, mask);
   });
-  const masked = maskDiagnostics(diagnostics, maskFor(parameters));
+  const masked = maskDiagnostics(diagnostics, mask);
   if (!bundle) throw new InvalidInput(masked);
   const { owner } = source;
   const builds = await findBuilds(store, owner, await recipesOf(bundle, snapshot, readBlob));
@@ -77,3 +86,9 @@ export async function resolveSource(
 
 export const maskDiagnostics = (diagnostics: readonly Diagnostic[], mask: Mask): Diagnostic[] =>
   diagnostics.map(({ summary, hint, ...rest }) => ({ ...rest, summary: mask(summary), hint: hint && mask(hint) }));
+
+export function withoutSecrets(error: unknown, mask: Mask): unknown {
+  if (error instanceof InvalidInput) return new InvalidInput(maskDiagnostics(error.diagnostics, mask));
+  if (error instanceof Refusal) return new Refusal(mask(error.message), error.hint && mask(error.hint));
+  return error instanceof WorkspaceError ? new WorkspaceError(mask(error.message), error.details) : error;
+}

@@ -29,7 +29,7 @@ export interface Tenancy {
 
 type Claims = Readonly<Record<string, Claim>>;
 
-const normal = (path: string): string => posix.resolve(path).toLowerCase();
+const normal = (path: string): string => posix.resolve('/', path).toLowerCase();
 
 /** Artifacts may share a volume with other bundles, so that folder is not claimed. */
 const claimOf = ({ source: { owner, folder }, paths }: Tenant): Claim => ({
@@ -64,17 +64,17 @@ export async function checkTenancy({ store }: Services, tenant: Tenant, own: Sta
 }
 
 function refuseOverlap(claims: Claims, tenant: Tenant, predecessor: string | undefined): void {
-  const { paths } = claimOf(tenant);
+  // A folder that only holds another's counts too, since the bundle's permissions are set on each of its folders.
   const used = Object.values(tenant.paths).map(normal);
   for (const [other, claim] of Object.entries(claims)) {
     if (other === tenant.deployment || other === predecessor) continue;
-    const taken = claim.paths.find(
-      (theirs) => used.some((ours) => isWithin(ours, theirs)) || paths.some((ours) => isWithin(theirs, ours)),
+    const overlaps = claim.paths.some((theirs) =>
+      used.some((ours) => isWithin(ours, theirs) || isWithin(theirs, ours)),
     );
-    if (taken === undefined) continue;
+    if (!overlaps) continue;
     throw new Refusal(
-      `this bundle's workspace paths overlap ${taken}, which belongs to the deployment ${other}`,
-      'Give this bundle a workspace.root_path of its own.',
+      `this bundle's workspace paths overlap those of the deployment ${other}`,
+      'Give this bundle a workspace.root_path of its own, and keep its other paths below that.',
     );
   }
 }

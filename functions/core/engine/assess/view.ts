@@ -38,7 +38,7 @@ export async function viewOfPlan(
   const byKey = new Map(findings.map((finding) => [finding.key, finding]));
   const shielded = protectedAmong(findings);
   const views = await mapLimited(changes, READ_WIDTH, async (change): Promise<ChangeView[]> => {
-    if (change.work !== 'resource') return [viewOfFiles(change)];
+    if (change.work !== 'resource') return [viewOfFiles(change, secrecy.mask)];
     const finding = byKey.get(change.key);
     if (!finding) return [];
     const summary = await explanationOf(api, bundle.user, finding);
@@ -61,10 +61,12 @@ async function explanationOf(api: WorkspaceApi, user: string, finding: Finding):
   return kind.explain?.({ api, user, id: entry.id, config, action, applied, remote, fields: fieldsOf(finding) });
 }
 
-function viewOfFiles(change: FilesChange): ChangeView {
+function viewOfFiles(change: FilesChange, mask: Mask): ChangeView {
   const { offset, key, transientId, after } = change;
   const summary =
-    change.work === 'share' ? `permissions of ${change.folders.join(', ')}` : counted(change.files.length, 'file');
+    change.work === 'share'
+      ? mask(`permissions of ${change.folders.join(', ')}`)
+      : counted(change.files.length, 'file');
   const action = change.work === 'remove' ? 'delete' : 'update';
   return { offset, key, transientId, after, type: 'files', action, origin: 'config', fields: [], summary };
 }

@@ -38,6 +38,8 @@ const ChangeRecord = z.object({
   /** The wanted config is in place, under `remoteId`. */
   landed: z.enum(['create', 'update']).optional(),
   remoteId: z.string().optional(),
+  /** The id for logs and pages. Many ids are names, and a name may be made from a secret. */
+  shownId: z.string().optional(),
   saved: AnyObject.optional(),
   /** There while the resource has yet to be seen ready, or gone. */
   memo: AnyObject.optional(),

@@ -22,8 +22,11 @@ const Notice = z.discriminatedUnion('type', [
 export type Notice = z.infer<typeof Notice>;
 export const NOTICE = format('notice', 1, Notice);
 
-export async function sendNotice(services: Services, notice: Notice): Promise<void> {
-  const id = sha256(stringifyJson(notice));
+export async function sendNotice(
+  services: Services,
+  notice: Notice,
+  id = sha256(stringifyJson(notice)),
+): Promise<void> {
   await putValue(services.store, NOTICE, keys.notice(id), notice);
   await queueReports(services, { type: 'notice', id });
 }

@@ -26,6 +26,8 @@ const Preview = z.object({
   baseRef: z.string(),
   fromFork: z.boolean(),
   mergedAs: z.string().optional(),
+  /** The base branch's head just after the merge. If it had moved on, the merge may have no run of its own. */
+  followedBy: z.string().optional(),
   problem: z.string().optional(),
   /** Some round has had something to say, so there is a comment to keep true. */
   hasComment: z.boolean(),
@@ -54,6 +56,16 @@ export const readPreviewPlans = (
   mapLimited(subjects.entries(), STORE_WIDTH, async ([index, { source }]) =>
     source ? readValue(store, PREVIEW_PLAN, keys.previewPlan(pull, round, index)) : undefined,
   );
+
+const Posted = z.object({
+  round: z.string(),
+  /** For each subject, since when the comment has shown its result. */
+  shownAt: z.array(z.number().nullable()),
+  /** The commit whose status has yet to finish. */
+  pendingOn: z.string().optional(),
+});
+/** What a pull request shows, which lags behind its preview while the forge is away. */
+export const POSTED = format('posted', 1, Posted);
 
 /** The pull requests last merged into a deployment, whose comments follow its runs. */
 export const MERGES = format('merges', 1, z.array(z.object({ repo: z.string(), number: z.int(), commit: z.string() })));

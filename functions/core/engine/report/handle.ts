@@ -2,24 +2,24 @@ import { explain, RateLimited, Refusal } from '../../errors.ts';
 import { canonicalJson } from '../../json.ts';
 import type { Alerting, PageAddress } from '../../ports.ts';
 import { driftAsAlert, runAsAlert } from '../../render/alert.ts';
-import { previewAsMarkdown, previewStatus, runStatus } from '../../render/comment.ts';
+import { runStatus } from '../../render/comment.ts';
 import { printable } from '../../render/words.ts';
-import { keys, type PullPointer, type RunPointer } from '../keys.ts';
+import { keys, type RunPointer } from '../keys.ts';
 import { ReportMessage } from '../message-formats.ts';
 import { encode, queueReports, receiveAll } from '../messages.ts';
-import { type ForgeServices, openOrigin, PREVIEW_CONTEXT, statusContext } from '../origin.ts';
+import { type ForgeServices, openOrigin, statusContext } from '../origin.ts';
 import { linker } from '../page/links.ts';
 import { putOff } from '../put-off.ts';
 import { ENDED_RUN } from '../records/deployment.ts';
 import { DRIFT } from '../records/drift.ts';
 import { NOTICE } from '../records/notice.ts';
-import { MERGES, PREVIEW } from '../records/preview.ts';
+import { MERGES } from '../records/preview.ts';
 import { readValue } from '../records/record.ts';
 import { setAside } from '../records/rejected.ts';
-import { viewPreview } from '../views/preview.ts';
 import { viewRun } from '../views/run.ts';
 import { standingOf } from '../views/standing.ts';
 import { alertOnce } from './alerts.ts';
+import { reportPreview } from './preview.ts';
 
 type Reporter = ForgeServices & Alerting & PageAddress;
 
@@ -81,25 +81,6 @@ async function reportEnding(services: Reporter, pointer: RunPointer): Promise<vo
     });
   }
   if (run.task.type === 'deploy') await reportCommits(services, pointer.deployment, run.commits);
-}
-
-async function reportPreview(services: Reporter, pull: PullPointer): Promise<void> {
-  const preview = await readValue(services.store, PREVIEW, keys.preview(pull));
-  if (!preview) return;
-  const view = await viewPreview(services.store, pull, preview, await linker(services));
-  const { git, forge } = await openOrigin(services, pull.repo);
-  const status = { context: PREVIEW_CONTEXT, ...previewStatus(view), url: view.url };
-  try {
-    if (preview.hasComment)
-      await git.ensureComment(pull.number, 'preview', previewAsMarkdown(view, forge.commentLimit));
-  } catch (error) {
-    // A plan that nobody can see must not pass a required check.
-    const description = `the preview could not be posted: ${explain(error)}`;
-    if (!(error instanceof RateLimited))
-      await git.setStatus(preview.head, { ...status, state: 'failure', description });
-    throw error;
-  }
-  if (preview.mergedAs === undefined) await git.setStatus(preview.head, status);
 }
 
 async function reportDrift(services: Reporter, deployment: string): Promise<void> {

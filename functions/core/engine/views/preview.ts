@@ -7,7 +7,7 @@ import { APPROVAL, stillStands, unapproved } from '../records/approval.ts';
 import { DEPLOYMENT } from '../records/deployment.ts';
 import { type Preview, type PreviewPlan, readPreviewPlans, type Subject } from '../records/preview.ts';
 import { readValue } from '../records/record.ts';
-import { standingOf } from './standing.ts';
+import { type Standing, standingOf } from './standing.ts';
 
 export async function viewPreview(
   store: Store,
@@ -23,7 +23,7 @@ export async function viewPreview(
     async ([index, subject]): Promise<BundlePreviewView> => {
       const { folder, deployment, source, removed, diagnostics } = subject;
       const result = plans[index];
-      const standing = mergedAs && deployment ? await standingOf(store, deployment, mergedAs) : undefined;
+      const standing = deployment && source ? await deployOf(store, deployment, preview) : undefined;
       const url = deployment && standing?.run ? linkTo({ deployment, run: standing.run }) : undefined;
       return {
         deployment,
@@ -40,6 +40,14 @@ export async function viewPreview(
   );
   const baseBranch = branchOf(baseRef) ?? baseRef;
   return { number: pull.number, head, base, baseBranch, fromFork, mergedAs, problem, bundles, url: linkTo(pull) };
+}
+
+async function deployOf(store: Store, deployment: string, preview: Preview): Promise<Standing | undefined> {
+  for (const commit of new Set([preview.mergedAs, preview.followedBy])) {
+    const standing = commit && (await standingOf(store, deployment, commit));
+    if (standing) return standing;
+  }
+  return undefined;
 }
 
 /** After the merge an approval is history, and is shown although it is spent. */

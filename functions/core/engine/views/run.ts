@@ -77,7 +77,7 @@ export async function doingNow(store: Store, pointer: RunPointer, run: ActiveRun
 
 function progressOf(offset: number, record: ChangeRecord | undefined, hasEnded: boolean): ProgressView {
   if (!record) return { offset, status: hasEnded ? 'skipped' : 'pending', steps: [] };
-  const { remoteId, reason, dueAt, steps } = record;
+  const { shownId: remoteId, reason, dueAt, steps } = record;
   return { offset, status: statusOf(record), remoteId, reason, dueAt, steps };
 }
 

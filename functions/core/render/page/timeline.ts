@@ -1,6 +1,7 @@
 import { isActive, stepGroups, type TrackedChange, trackedChanges } from '../runs.ts';
 import type { ProgressView, RunView, StepView } from '../views.ts';
 import { duration, shortKey, timeOfDay } from '../words.ts';
+import { firstOf, type Room } from './fit.ts';
 import { type Content, type Html, html } from './html.ts';
 import { badge, card, disclosure, heading, TONES, type Tone } from './parts.ts';
 
@@ -45,7 +46,7 @@ function stepList({ change, progress }: TrackedChange): Content {
   return items.length > 0 && html`<ol class="steps">${items}${identity}</ol>`;
 }
 
-function lane(tracked: TrackedChange, span: Span | undefined, axis: Span, live: boolean): Html {
+function lane(tracked: TrackedChange, span: Span | undefined, axis: Span, live: boolean, room: Room): Html {
   const { change, progress } = tracked;
   const { status, reason, dueAt } = progress;
   const due = live && status === 'waiting' && dueAt !== undefined && dueAt > axis.to;
@@ -57,11 +58,11 @@ function lane(tracked: TrackedChange, span: Span | undefined, axis: Span, live: 
     ${explained && html`<span class="said muted">${reason}${due && ` · next step in ${duration(dueAt - axis.to)}`}</span>`}`;
   // A refresh would close what a reader had opened, so a live page shows the steps that matter and offers no others.
   const open = status === 'failed' || isUnderWay(progress);
-  return disclosure('lane', line, (open || !live) && stepList(tracked), open);
+  return disclosure('lane', line, room.details > 0 && (open || !live) && stepList(tracked), open);
 }
 
 /** A waterfall: each change from when nothing held it back until its last step, on one axis. */
-export function timeline(run: RunView, now: number): Content {
+export function timeline(run: RunView, now: number, room: Room): Content {
   const all = trackedChanges(run);
   if (all.length === 0) return false;
   const axis = { from: run.startedAt, to: run.endedAt ?? now };
@@ -74,11 +75,13 @@ export function timeline(run: RunView, now: number): Content {
   const length = axis.to - axis.from;
   const ticks = [0, 1, 2, 3].map((quarter) => html`<span>${quarter ? duration((length * quarter) / 4) : '0'}</span>`);
   const done = all.filter(({ progress }) => progress.status === 'done').length;
+  const isCalm = ({ progress }: TrackedChange): number => Number(progress.status !== 'failed' && !isUnderWay(progress));
+  const lanes = all.length > room.items ? all.toSorted((a, b) => isCalm(a) - isCalm(b)) : all;
   return html`${heading('Timeline', `${done} of ${all.length} done`)}
     ${card([
       html`<div class="head lane axis"><span>Change</span><span>Status</span>
         <span class="track">${ticks}</span><small>Took</small></div>`,
-      ...all.map((tracked) => lane(tracked, spanOf(tracked), axis, isActive(run))),
+      ...firstOf(lanes, room.items, 'change', (tracked) => lane(tracked, spanOf(tracked), axis, isActive(run), room)),
     ])}
     <p class="legend"><span><i class="span live"></i>Queued or working</span><span><i class="wait"></i>Waiting</span>
     <span><i class="step quiet"></i>Step</span></p>`;

@@ -1,0 +1,36 @@
+import { mapLimited } from '../../concurrency.ts';
+import { inRepository, oneLine } from '../../diagnostic.ts';
+import { rulesFor } from '../../settings/rules.ts';
+import { Blobs } from '../ingest/blobs.ts';
+import { BUNDLES_AT_ONCE, Checkout, identify } from '../ingest/checkout.ts';
+import { type ForgeServices, type Origin, PREVIEW_CONTEXT } from '../origin.ts';
+import { sendNotice } from '../records/notice.ts';
+
+/** A merge queue waits for the same required check. Its pull requests have their plans, so the bundles need only load. */
+export async function checkMergeGroup(
+  services: ForgeServices,
+  origin: Origin,
+  { commit, baseRef: ref }: { readonly commit: string; readonly baseRef: string },
+): Promise<void> {
+  const { store } = services;
+  const { repo, git } = origin;
+  const errorsAt = async (at: string | undefined): Promise<string[]> => {
+    if (at === undefined || rulesFor(origin.settings, ref).length === 0) return [];
+    const revision = { ...(await identify(origin)), ref, commit: at, entries: await git.tree(at) };
+    const checkout = new Checkout(store, origin, revision, new Blobs(store, git, at));
+    const bundles = await mapLimited(checkout.folders, BUNDLES_AT_ONCE, checkout.bundle);
+    return bundles.flatMap(({ folder, errors }) => errors.map((error) => oneLine(inRepository(error, folder))));
+  };
+  const errors = await errorsAt(commit);
+  const old = errors.length > 0 ? await errorsAt(await git.head(ref)) : [];
+  const error = errors.find((each) => !old.includes(each));
+  const description = error ?? 'the bundles load; the merge will be planned again';
+  await sendNotice(services, {
+    type: 'status',
+    repo,
+    commit,
+    context: PREVIEW_CONTEXT,
+    state: error ? 'failure' : 'success',
+    description,
+  });
+}

@@ -1,0 +1,100 @@
+import { SECOND } from '../../../clock.ts';
+import { explain, Refusal } from '../../../errors.ts';
+import type { PullRequest } from '../../../forge.ts';
+import { type Answer, quoted } from '../../../render/replies.ts';
+import type { Rule } from '../../../settings/schema.ts';
+import { command } from '../../../shell.ts';
+import { keys } from '../../keys.ts';
+import type { ForgeWork } from '../../message-formats.ts';
+import type { ForgeServices } from '../../origin.ts';
+import { APPROVAL } from '../../records/approval.ts';
+import { DEPLOYMENT } from '../../records/deployment.ts';
+import type { Source } from '../../records/desired.ts';
+import { POSTED, PREVIEW, type PreviewPlan, readPreviewPlans } from '../../records/preview.ts';
+import { readValue, updateRecord } from '../../records/record.ts';
+import { requireRule } from '../../rule.ts';
+import { obey } from '../orders.ts';
+
+export type Commented = Extract<ForgeWork, { type: 'comment' }>;
+
+interface Subject {
+  readonly deployment: string;
+  readonly source: Source;
+  readonly plan: PreviewPlan | undefined;
+  /** Since when the comment has shown that plan. */
+  readonly shownAt: number | undefined;
+}
+
+/** Approves or re-runs each deployment of a pull request. `undefined` if its preview is not of its latest push. */
+export async function actOnDeployments(
+  services: ForgeServices,
+  work: Commented,
+  pull: PullRequest,
+  allowed: readonly Rule[],
+): Promise<Answer[] | undefined> {
+  const { store, settings } = services;
+  const preview = await readValue(store, PREVIEW, keys.preview(work));
+  if (pull.state === 'open' && (preview?.head !== pull.head || preview.baseRef !== pull.baseRef)) return undefined;
+  if (!preview) return [];
+  const plans = await readPreviewPlans(store, work, preview);
+  const posted = await readValue(store, POSTED, keys.posted(work));
+  const shown = posted?.round === preview.round ? posted.shownAt : [];
+
+  const actOn = async (subject: Subject): Promise<string> => {
+    const { deployment, source } = subject;
+    if (!allowed.includes(requireRule(settings, deployment, source))) return 'you are not among its approvers.';
+    if (pull.mergedAs === undefined) return approvePlan(services, work, subject);
+    if (work.comment.command === 'approve') return approveRun(services, work, deployment, pull.mergedAs);
+    await obey(services, { type: 'rerun', deployment, ...signatureOf(work) });
+    return 'a new run is queued.';
+  };
+  const answers: Answer[] = [];
+  for (const [index, { deployment, source }] of preview.subjects.entries()) {
+    if (!deployment || !source) continue;
+    const subject = { deployment, source, plan: plans[index], shownAt: shown[index] ?? undefined };
+    const markdown = await actOn(subject).catch((error: unknown) => {
+      if (error instanceof Refusal) return quoted(explain(error));
+      throw error;
+    });
+    answers.push({ deployment, markdown });
+  }
+  return answers;
+}
+
+const signatureOf = ({ repo, number, comment }: Commented): { by: string; id: string } => ({
+  by: `${comment.author} on ${repo}#${number}`,
+  id: `comment-${comment.id}`,
+});
+
+/** A comment approves nothing that was shown after it. Forges give whole seconds. */
+const wasSeen = ({ comment }: Commented, shownAt: number | undefined): boolean =>
+  shownAt !== undefined && shownAt < comment.createdAt + SECOND;
+
+async function approvePlan(services: ForgeServices, work: Commented, subject: Subject): Promise<string> {
+  const { deployment, source, plan, shownAt } = subject;
+  if (!plan || !wasSeen(work, shownAt)) return 'its latest plan had not been shown. Look at it, then approve again.';
+  if (plan.status === 'failed') return 'it could not be planned, so there is nothing to approve.';
+  if (plan.status === 'validated') return 'a fork has no plan to approve. If the merge is held, approve then.';
+  if (plan.guards.length === 0) return plan.notice ? 'there is nothing to approve.' : 'nothing needs an approval.';
+  const record = await readValue(services.store, DEPLOYMENT, keys.deployment(deployment));
+  const approval = { by: signatureOf(work).by, guards: plan.guards, afterRun: record?.runs ?? 0 };
+  await updateRecord(services, APPROVAL, keys.approval(deployment, source.fingerprint), () => approval);
+  return 'approved, for exactly the changes shown.';
+}
+
+async function approveRun(
+  services: ForgeServices,
+  work: Commented,
+  deployment: string,
+  merge: string,
+): Promise<string> {
+  const run = (await readValue(services.store, DEPLOYMENT, keys.deployment(deployment)))?.history[0];
+  if (run?.status !== 'held' || !run.commits.includes(merge)) return 'no run of this merge is held.';
+  if (run.commit !== merge) {
+    const approve = quoted(command('approve', deployment, '--run', run.number));
+    return `the held run has later commits too. Look at it, then approve it with ${approve}.`;
+  }
+  if (!wasSeen(work, run.endedAt)) return 'the run was held after this comment. Look at it, then approve again.';
+  await obey(services, { type: 'approve', deployment, run: run.number, ...signatureOf(work) });
+  return `run ${run.number} is approved.`;
+}
