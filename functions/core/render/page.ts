@@ -73,6 +73,7 @@ function runPage(run: RunView, now: number, room: Room, isWhole: boolean): strin
       [live ? 'Running for' : 'Took']: duration((run.endedAt ?? now) - run.startedAt),
     })}
     ${section('Errors', errors, 'error', room)}
+    ${run.log?.length ? [heading("End of the build's log"), card(html`<div class="log">${run.log.map((line) => html`<div>${line}</div>`)}</div>`)] : undefined}
     ${timeline(run, now, room)}
     ${plan && [heading('Plan', describeTotals(plan.changes, 'planned', plan.files)), planCard(plan, live, room)]}
     ${section('Warnings', warnings.map(diagnosticItem), 'warning', room)}

@@ -106,6 +106,9 @@ function progressLines({ change, progress }: TrackedChange, style: TextStyle): s
   ];
 }
 
+export const logLines = ({ log = [] }: RunView, style: TextStyle = {}): string[] =>
+  log.map((line) => `${paint(style, 'dim', '  |')} ${printable(line)}`);
+
 export function runAsText(run: RunView, style: TextStyle = {}): string {
   const fact = (label: string, value: string): string => `${paint(style, 'dim', label.padEnd(10))} ${printable(value)}`;
   return paragraphs([
@@ -123,6 +126,7 @@ export function runAsText(run: RunView, style: TextStyle = {}): string {
     distinct([...run.diagnostics, ...(run.plan?.warnings ?? [])]).flatMap((diagnostic) =>
       diagnosticLines(diagnostic, style),
     ),
+    logLines(run, style),
     trackedChanges(run).flatMap((tracked) => progressLines(tracked, style)),
     run.plan ? [planAsText({ ...run.plan, warnings: [] }, style)] : [],
   ]);

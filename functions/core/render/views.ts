@@ -92,6 +92,8 @@ export interface RunView {
   /** What to type next, for a run that needs a person. */
   readonly nextCommand?: string;
   readonly diagnostics: readonly Diagnostic[];
+  /** The last lines of a failed build's log. */
+  readonly log?: readonly string[];
   readonly plan?: PlanView;
   readonly progress: readonly ProgressView[];
 }

@@ -10,6 +10,7 @@ import { thaw } from '../value/stored.ts';
 import { get, itemsOf, textOf, type Value } from '../value/value.ts';
 import { fullAllowance } from './convert-nodes.ts';
 import { decodeText, firstUnreadableLine } from './decode.ts';
+import { discreetly } from './discreet.ts';
 import { parseYaml } from './parse-yaml.ts';
 import { BadSymlink, type Found, type TreeReader } from './tree-reader.ts';
 
@@ -120,7 +121,7 @@ export class ConfigReader {
           ) ?? []
         );
       }
-      const content = parseYaml(text, file, report, this.allowance);
+      const content = discreetly(text, report, (own) => parseYaml(text, file, own, this.allowance));
       return content ? [{ file, content }] : [];
     });
   }

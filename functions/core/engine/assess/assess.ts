@@ -28,7 +28,7 @@ import { applyMoves } from './moves.ts';
 import { type Ordering, orderChanges } from './order.ts';
 import { protectedAmong } from './risks.ts';
 import { planSharing } from './sharing.ts';
-import { type ResolvedSource, withoutSecrets } from './source.ts';
+import { knownSecrets, type ResolvedSource, withoutSecrets } from './source.ts';
 import { holdForStrays } from './strays.ts';
 import { type Finding, type Reads, surveyResources } from './survey.ts';
 import { viewOfPlan } from './view.ts';
@@ -57,8 +57,8 @@ export interface Assessment {
 
 /** Works out what a task would take, and writes nothing. Runs, previews, drift checks and `plan` all come here. */
 export async function assess(inquiry: Inquiry): Promise<Assessment> {
-  const { bundle, parameters, state } = inquiry;
-  const known = [...bundle.secrets, ...parameters, ...(state.secrets ?? [])];
+  const { bundle, state } = inquiry;
+  const known = knownSecrets(inquiry, state);
   try {
     return await assessTask(inquiry, known);
   } catch (error) {

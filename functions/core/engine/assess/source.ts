@@ -17,6 +17,7 @@ import { deploymentName } from '../deployment-id.ts';
 import { loadBlob } from '../records/blob.ts';
 import type { Source } from '../records/desired.ts';
 import { loadSnapshot } from '../records/snapshot.ts';
+import type { State } from '../records/state.ts';
 import { requireRule } from '../rule.ts';
 import { writtenSecrets } from './written-secrets.ts';
 
@@ -83,6 +84,12 @@ export async function resolveSource(
   const builds = await findBuilds(store, owner, await recipesOf(bundle, snapshot, readBlob));
   return { bundle, snapshot, owner, builds, rule, warnings: masked, parameters, readBlob };
 }
+
+export const knownSecrets = ({ bundle, parameters }: ResolvedSource, state: State): string[] => [
+  ...bundle.secrets,
+  ...parameters,
+  ...(state.secrets ?? []),
+];
 
 export const maskDiagnostics = (diagnostics: readonly Diagnostic[], mask: Mask): Diagnostic[] =>
   diagnostics.map(({ summary, hint, ...rest }) => ({ ...rest, summary: mask(summary), hint: hint && mask(hint) }));

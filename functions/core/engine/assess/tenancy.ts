@@ -29,7 +29,11 @@ export interface Tenancy {
 
 type Claims = Readonly<Record<string, Claim>>;
 
-const normal = (path: string): string => posix.resolve('/', path).toLowerCase();
+/** A workspace takes a path with or without `/Workspace`, and one that comes from a variable has not been given it. */
+function normal(path: string): string {
+  const plain = posix.resolve('/', path).toLowerCase();
+  return /^\/(workspace|volumes)(\/|$)/.test(plain) ? plain : posix.resolve(`/workspace${plain}`);
+}
 
 /** Artifacts may share a volume with other bundles, so that folder is not claimed. */
 const claimOf = ({ source: { owner, folder }, paths }: Tenant): Claim => ({

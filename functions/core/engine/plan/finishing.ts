@@ -1,8 +1,10 @@
 import { SECOND } from '../../clock.ts';
 import { mapLimited, STORE_WIDTH } from '../../concurrency.ts';
 import { explain } from '../../errors.ts';
+import { maskFor } from '../../secrets.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { removeIfEmpty } from '../../workspace/files.ts';
+import { withoutSecrets } from '../assess/source.ts';
 import { dropClaim } from '../assess/tenancy.ts';
 import { exportCliState, removeCliState } from '../handover/export.ts';
 import { releaseLock } from '../handover/lock.ts';
@@ -34,7 +36,11 @@ export async function finishRun(controller: Controller, ending: Ending): Promise
   if (!applied && controller.record.value.lockedAt === undefined) return conclude(controller, ending);
   return attempt(controller, {
     async work(api) {
-      await leaveWorkspace(controller, api, ending, applied);
+      await leaveWorkspace(controller, api, ending, applied).catch((error: unknown) => {
+        // Without a plan there is no telling which part of the lock's path is a secret.
+        const secrets = applied?.plan.secrets ?? controller.record.value.lockedAt?.split('/').slice(2) ?? [];
+        throw withoutSecrets(error, maskFor(secrets));
+      });
       return () => conclude(controller, ending, { isUnlocked: true });
     },
     giveUp(error) {

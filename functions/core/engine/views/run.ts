@@ -35,6 +35,7 @@ export async function viewRun(store: Store, deployment: string, which?: number |
       ? { status: run.phase, reason: await doingNow(store, pointer, run) }
       : { status: run.ending.status, reason: run.ending.reason, nextCommand: run.ending.nextCommand }),
     diagnostics: ending?.diagnostics ?? [],
+    log: ending?.log,
     plan,
     progress: applies
       ? (plan?.changes ?? []).map(({ offset }) => progressOf(offset, records.get(offset), Boolean(ending)))

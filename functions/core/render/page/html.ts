@@ -22,7 +22,7 @@ function markupOf(content: Content): string {
   if (content instanceof Html) return content.toString();
   if (typeof content === 'object') return content.map(markupOf).join('');
   const text = `${content}`.split(/\r?\n/).map(printable).join('\n');
-  return text.replace(/[&<>"']/g, (unit) => `&#${unit.charCodeAt(0)};`);
+  return [...'&<>"\''].reduce((safe, unit) => safe.replaceAll(unit, `&#${unit.charCodeAt(0)};`), text);
 }
 
 /** Escapes all that is put into it, but for the results of other uses of it. Attributes must be quoted. */

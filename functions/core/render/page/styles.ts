@@ -31,6 +31,7 @@ footer { margin-top: 28px; font-size: 12px }
 .card { margin-top: 10px; border: 1px solid var(--line); border-radius: 8px; background: var(--card); overflow: hidden }
 .card > * + * { border-top: 1px solid var(--line) }
 .item { padding: 10px 14px }
+.log { padding: 10px 14px; font: 12.5px/1.5 ui-monospace, monospace; white-space: pre-wrap; overflow-wrap: anywhere }
 .item p, .said { white-space: pre-wrap }
 .flag { box-shadow: inset 3px 0 var(--tone) }
 .toned { color: var(--tone) }

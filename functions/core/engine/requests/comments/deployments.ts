@@ -9,7 +9,7 @@ import type { ForgeWork } from '../../message-formats.ts';
 import type { ForgeServices } from '../../origin.ts';
 import { APPROVAL } from '../../records/approval.ts';
 import { DEPLOYMENT } from '../../records/deployment.ts';
-import type { Source } from '../../records/desired.ts';
+import { DESIRED, type Source } from '../../records/desired.ts';
 import { POSTED, PREVIEW, type PreviewPlan, readPreviewPlans } from '../../records/preview.ts';
 import { readValue, updateRecord } from '../../records/record.ts';
 import { requireRule } from '../../rule.ts';
@@ -43,6 +43,9 @@ export async function actOnDeployments(
   const actOn = async (subject: Subject): Promise<string> => {
     const { deployment, source } = subject;
     if (!allowed.includes(requireRule(settings, deployment, source))) return 'you are not among its approvers.';
+    // The name may have been taken since the plan was made.
+    const owner = (await readValue(store, DESIRED, keys.desired(deployment)))?.source.owner ?? source.owner;
+    if (owner !== source.owner) return 'it belongs to another repository.';
     if (pull.mergedAs === undefined) return approvePlan(services, work, subject);
     if (work.comment.command === 'approve') return approveRun(services, work, deployment, pull.mergedAs);
     await obey(services, { type: 'rerun', deployment, ...signatureOf(work) });
