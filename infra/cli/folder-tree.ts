@@ -6,12 +6,14 @@ import { isWithin, parentOf, relativeTo } from '../../functions/core/bundle/path
 import type { SourceTree, TreeEntry } from '../../functions/core/bundle/types.ts';
 import { gitBlobId } from '../../functions/core/bytes.ts';
 import { messageOf, Refusal } from '../../functions/core/errors.ts';
+import { type Chunks, LARGEST_HELD, verified } from '../../functions/core/streams.ts';
 
 const STREAMED_FROM_BYTES = 2 ** 24;
 
 export interface FolderTree extends SourceTree {
   /** For a blob that `stat` has named. */
   readBlob(id: string): Promise<Uint8Array>;
+  openBlob(id: string): Chunks;
 }
 
 /** A folder on disk, read as if it were a commit. Outside git, `root` is the disk's and `looseBundle` the way from it. */
@@ -54,6 +56,13 @@ export function folderTree(root: string, looseBundle?: string): FolderTree {
     }
   }
 
+  async function readBlob(id: string): Promise<Uint8Array> {
+    const path = pathsByBlob.get(id);
+    const content = path === undefined ? undefined : await read(path).catch(unreadable(path));
+    if (content && gitBlobId(content) === id) return content;
+    throw changed(path ?? `the file with the id ${id}`);
+  }
+
   return {
     root,
     outsideGit: looseBundle !== undefined || undefined,
@@ -64,17 +73,19 @@ export function folderTree(root: string, looseBundle?: string): FolderTree {
       described.set(path, description);
       return description;
     },
-    async readBlob(id) {
-      const path = pathsByBlob.get(id);
-      const content = path === undefined ? undefined : await read(path).catch(unreadable(path));
-      if (content && gitBlobId(content) === id) return content;
-      throw new Refusal(
-        `${path ?? `the file with the id ${id}`} changed while the bundle was being read`,
-        'Run the command again.',
-      );
+    readBlob,
+    async *openBlob(id) {
+      const path = pathsByBlob.get(id) ?? '';
+      const { size = 0 } = (await described.get(path)) ?? {};
+      if (size <= LARGEST_HELD) return yield await readBlob(id);
+      const hash = createHash('sha1').update(`blob ${size}\0`);
+      yield* verified(createReadStream(join(root, path)), { size, hash, digest: id }, changed(path));
     },
   };
 }
+
+const changed = (what: string): Refusal =>
+  new Refusal(`${what} changed while the bundle was being read`, 'Run the command again.');
 
 /** Sockets, pipes and devices are left out, as git leaves them out. */
 function treeEntry(entry: Dirent): TreeEntry[] {

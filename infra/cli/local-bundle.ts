@@ -5,6 +5,7 @@ import type { Snapshot } from '../../functions/core/bundle/snapshot.ts';
 import type { GitDetails, Selection, SourceTree } from '../../functions/core/bundle/types.ts';
 import type { Diagnostic } from '../../functions/core/diagnostic.ts';
 import { InvalidInput } from '../../functions/core/errors.ts';
+import type { Chunks } from '../../functions/core/streams.ts';
 import { findBundleRoot, invalid, upwards } from './bundle-root.ts';
 import { folderTree } from './folder-tree.ts';
 import { gitDetailsOf } from './local-git.ts';
@@ -24,6 +25,7 @@ export interface LocalBundle {
   /** Those about the bundle's own files come from resolving it. */
   readonly warnings: readonly Diagnostic[];
   readBlob(id: string): Promise<Uint8Array>;
+  openBlob(id: string): Chunks;
 }
 
 const NO_GIT: Diagnostic = {
@@ -51,7 +53,15 @@ export async function loadLocalBundle(flags: BundleFlags, cwd: string, env: Envi
     repository ? gitDetailsOf(repository, env) : {},
   ]);
   if (!snapshot) throw new InvalidInput(diagnostics);
-  return { tree, snapshot, selection, git: git ?? {}, warnings: git ? [] : [NO_GIT], readBlob: tree.readBlob };
+  return {
+    tree,
+    snapshot,
+    selection,
+    git: git ?? {},
+    warnings: git ? [] : [NO_GIT],
+    readBlob: tree.readBlob,
+    openBlob: tree.openBlob,
+  };
 }
 
 /** One flag may hold several, as in `a=1,b=2`, and `"a=1,2"` in double quotes is one. */

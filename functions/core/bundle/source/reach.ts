@@ -6,7 +6,7 @@ import { select } from '../value/edit.ts';
 import { get, itemsOf, membersOf, textAt, textOf, type Value } from '../value/value.ts';
 import type { Speller } from './spellings.ts';
 
-export interface Mention {
+interface Mention {
   /** A glob in the tree. */
   readonly pattern: string;
   readonly at: Location;

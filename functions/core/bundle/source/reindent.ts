@@ -6,6 +6,7 @@ const LEAD = new RegExp(String.raw`^( *(?:- +)*)(${KEY})?(?:[&!]\S+ +)*`);
 const BEFORE_QUOTE = /^$|[[{,:?]/;
 /** Keeps a hostile file from growing by much. */
 const WIDEST_INDENT = 60;
+const LONGEST_LEAD = 2000;
 
 export interface Reindented {
   readonly text: string;
@@ -30,7 +31,7 @@ export function indentContinuations(text: string): Reindented {
       return ' '.repeat(shift) + line;
     }
     if (indent < 0 || (blockParent !== undefined && indent > blockParent)) return line;
-    const [lead = '', dashes = '', key] = LEAD.exec(line) ?? [];
+    const [lead = '', dashes = '', key] = LEAD.exec(line.slice(0, LONGEST_LEAD)) ?? [];
     const value = line.slice(lead.length);
     blockParent = /^[|>]/.test(value) ? (key ? dashes.length : indent) : undefined;
     if (/^["'[{]/.test(value) && dashes.length < WIDEST_INDENT) open = new OpenValue(dashes.length + 1);

@@ -19,7 +19,7 @@ export interface Scalar extends Placed {
   readonly written?: string;
 }
 
-export interface List extends Placed {
+interface List extends Placed {
   readonly kind: 'list';
   readonly items: readonly Value[];
 }
@@ -39,7 +39,7 @@ export const stepsOf = (path: Path): FieldPath => (typeof path === 'string' ? pa
 
 export const scalar = (value: Primitive, at: Location): Scalar => ({ kind: 'scalar', value, at });
 
-export const list = (items: readonly Value[], at: Location): List => ({ kind: 'list', items, at });
+const list = (items: readonly Value[], at: Location): List => ({ kind: 'list', items, at });
 
 export const mapping = (members: Iterable<readonly [string, Value]>, at: Location): Mapping => ({
   kind: 'map',
