@@ -2,7 +2,7 @@
 # wiring.ts gives each function its size, queues and permissions. The local stack is made from the same definitions.
 
 service: ${self:custom.stack.name}
-frameworkVersion: '4'
+frameworkVersion: "4"
 configValidationMode: error
 
 custom:
@@ -44,4 +44,5 @@ resources:
   - ${self:custom.stack.queues.files}
   - ${self:custom.stack.queues.report}
   - ${self:custom.stack.roles}
+  - ${self:custom.stack.builds}
   - ${self:custom.stack.alarms}

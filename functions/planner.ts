@@ -1,3 +1,4 @@
+import { connectBuilder } from './adapters/aws/connect-builder.ts';
 import { connectWorkspaces } from './adapters/aws/connect-workspaces.ts';
 import { type Connect, type Instance, onLambda } from './adapters/aws/instance.ts';
 import { type QueueHandler, queueHandler } from './adapters/aws/queue-events.ts';
@@ -15,6 +16,9 @@ export const createHandler = (connect: Connect<Services & WorkspaceAccess>): Que
     ),
   );
 
-export const start = (instance: Instance): QueueHandler => createHandler(connectWorkspaces(instance));
+export function start(instance: Instance): QueueHandler {
+  const [connect, builder] = [connectWorkspaces(instance), connectBuilder(instance)];
+  return createHandler((context) => ({ ...connect(context), builder }));
+}
 
 export const handler = onLambda(start);

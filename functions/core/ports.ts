@@ -77,6 +77,19 @@ export interface ForgeAccess {
   forge(name: string): Promise<Forge>;
 }
 
+/** Runs repositories' build commands, away from every credential. A `job` is its own name for a build. */
+export interface Builder {
+  /** A URL through which a build can read or write one key of the store, and nothing else. */
+  link(key: string, use: 'read' | 'write', seconds: number): Promise<string>;
+  /** Runs the builder program on the ticket behind a link. Returns the job. */
+  start(launch: { readonly id: string; readonly ticket: string; readonly seconds: number }): Promise<string>;
+  /** The job that was started under this id, for when the answer to `start` was lost. */
+  find(id: string): Promise<string | undefined>;
+  /** How it ended, or `undefined` while it goes on. */
+  endingOf(job: string): Promise<string | undefined>;
+  stop(job: string): Promise<void>;
+}
+
 /** For the functions that hold workspace credentials. */
 export interface WorkspaceAccess {
   /** By its name in the settings, which alone decide the host. */
@@ -85,6 +98,8 @@ export interface WorkspaceAccess {
   parameter(name: string): Promise<string>;
   /** Where the engine runs inside the command: its flags and environment, in place of a rule's variables. */
   readonly selection?: Selection;
+  /** For the planner alone. */
+  readonly builder?: Builder;
 }
 
 /** For the function that tells the person on call. */

@@ -1,3 +1,4 @@
+import type { Hash } from 'node:crypto';
 import { Refusal } from './errors.ts';
 import type { Store } from './ports.ts';
 
@@ -59,4 +60,25 @@ export class Splitter {
   async close(): Promise<void> {
     await this.#chunks.return?.();
   }
+}
+
+interface Expected {
+  readonly size: number;
+  readonly hash: Hash;
+  readonly digest: string;
+}
+
+/** Holds the last chunk back until the digest is known, so that no upload of wrong content ever completes. */
+export async function* verified(chunks: Chunks, { size, hash, digest }: Expected, mismatch: Error): Chunks {
+  let held: Uint8Array | undefined;
+  let seen = 0;
+  for await (const chunk of chunks) {
+    seen += chunk.byteLength;
+    if (seen > size) break;
+    if (held) yield held;
+    hash.update(chunk);
+    held = chunk;
+  }
+  if (seen !== size || hash.digest('hex') !== digest) throw mismatch;
+  if (held) yield held;
 }

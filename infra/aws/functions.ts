@@ -2,15 +2,17 @@ import { VARIABLES } from '../../functions/adapters/aws/environment.ts';
 import type { JsonObject } from '../../functions/core/json.ts';
 import { QUEUE_NAMES } from '../../functions/core/ports.ts';
 import type { AwsSettings } from '../../functions/core/settings/schema.ts';
+import { buildProjectOf } from './builds.ts';
 import { ids, type Reference, reference } from './cloudformation.ts';
 import { FUNCTIONS, type FunctionName } from './wiring.ts';
 
 export function environmentOf(name: FunctionName, stack: string): Record<string, string | Reference> {
-  const { alerts, linksToPages } = FUNCTIONS[name];
+  const { alerts, linksToPages, startsBuilds } = FUNCTIONS[name];
   return {
     [VARIABLES.stack]: stack,
     [VARIABLES.bucket]: reference(ids.bucket),
     ...Object.fromEntries(QUEUE_NAMES.map((queue) => [VARIABLES.queueUrl(queue), reference(ids.queue(queue))])),
+    ...(startsBuilds && { [VARIABLES.buildProject]: buildProjectOf(stack) }),
     ...(alerts && { [VARIABLES.alertTopic]: reference(ids.alertTopic) }),
     ...(linksToPages && { [VARIABLES.pageUrl]: reference(ids.url('page'), 'FunctionUrl') }),
   };

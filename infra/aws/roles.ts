@@ -2,6 +2,7 @@ import { Refusal } from '../../functions/core/errors.ts';
 import { type JsonObject, stringifyJson } from '../../functions/core/json.ts';
 import { AwsSettings, type Settings } from '../../functions/core/settings/schema.ts';
 import { isInParameterStore, secretsNamedIn } from '../../functions/core/settings/secret-names.ts';
+import { buildProjectOf } from './builds.ts';
 import { arnInAccount, type Fragment, ids, output, outputs, type Reference, reference, sub } from './cloudformation.ts';
 import { FUNCTION_NAMES, FUNCTIONS, type FunctionName } from './wiring.ts';
 
@@ -26,7 +27,7 @@ export const awsSettingsOf = ({ aws }: Settings): AwsSettings => aws ?? AwsSetti
 
 /** All that a function may do. */
 export function statementsFor(name: FunctionName, settings: Settings): Statement[] {
-  const { store, sends, sources, credentials, alerts } = FUNCTIONS[name];
+  const { store, sends, sources, credentials, alerts, startsBuilds } = FUNCTIONS[name];
   const { stack, vpc } = awsSettingsOf(settings);
   return [
     ...allow(
@@ -45,6 +46,10 @@ export function statementsFor(name: FunctionName, settings: Settings): Statement
     ...allow(
       ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'],
       sources.map(({ queue }) => reference(ids.queue(queue), 'Arn')),
+    ),
+    ...allow(
+      ['codebuild:StartBuild', 'codebuild:StopBuild', 'codebuild:BatchGetBuilds', 'codebuild:ListBuildsForProject'],
+      startsBuilds ? [arnInAccount('codebuild', `project/${buildProjectOf(stack)}`)] : [],
     ),
     ...allow(['sns:Publish'], alerts ? [reference(ids.alertTopic)] : []),
     ...(credentials ? readingSecrets(credentials, settings) : []),

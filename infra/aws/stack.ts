@@ -3,6 +3,7 @@ import { QUEUE_NAMES } from '../../functions/core/ports.ts';
 import type { Settings } from '../../functions/core/settings/schema.ts';
 import { alarms } from './alarms.ts';
 import { bucket } from './bucket.ts';
+import { builds } from './builds.ts';
 import type { Fragment } from './cloudformation.ts';
 import { functionDefinition } from './functions.ts';
 import { queueWithDeadLetters } from './queues.ts';
@@ -23,6 +24,7 @@ export interface StackDefinition {
   readonly queues: Readonly<Record<string, Fragment>>;
   readonly bucket: Fragment;
   readonly roles: Fragment;
+  readonly builds: Fragment;
   readonly alarms: Fragment;
 }
 
@@ -38,6 +40,7 @@ export function defineStack(settings: Settings, region: string): StackDefinition
     queues: Object.fromEntries(QUEUE_NAMES.map((name) => [name, queueWithDeadLetters(aws.stack, name)])),
     bucket: bucket(aws),
     roles: roles(settings),
+    builds: builds(settings.builds, aws),
     alarms: alarms(aws),
   };
 }

@@ -31,6 +31,7 @@ export interface FunctionWiring {
   readonly store: StoreAccess;
   /** Whose credentials it may read. No function has both. */
   readonly credentials?: 'forges' | 'workspaces';
+  readonly startsBuilds?: boolean;
   readonly alerts?: boolean;
   readonly linksToPages?: boolean;
 }
@@ -80,6 +81,7 @@ export const FUNCTIONS: Readonly<Record<FunctionName, FunctionWiring>> = {
     ],
     sends: [...QUEUE_NAMES],
     store: storeAccessOf('planner'),
+    startsBuilds: true,
     credentials: 'workspaces',
   },
   apply: {

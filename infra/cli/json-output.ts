@@ -43,6 +43,7 @@ export const runAsJson = (run: RunView): object => ({
   started_at: timeAsJson(run.startedAt),
   ended_at: timeAsJson(run.endedAt),
   diagnostics: run.diagnostics.map(diagnosticAsJson),
+  build_log: run.log ?? null,
   planned: run.plan ? planAsJson(run.plan) : null,
   changes: trackedChanges(run).map(({ change, progress }) => ({
     key: change.key,

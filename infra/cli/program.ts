@@ -68,6 +68,11 @@ function addBundleCommands(program: Command): void {
     .argument('<key>', "the resource's key in the bundle")
     .action((key, flags) => runWhereAsked({ type: 'unbind', key }, flags));
 
+  withStack(withBundle(program.command('artifacts').description('work with build outputs').command('push')))
+    .description('give a stack the wheels and JARs that were built in this checkout')
+    .option('--repo <name>', "the repository as in the settings, in place of the checkout's origin")
+    .action(async (flags) => (await import('./commands/artifacts.ts')).pushArtifacts(flags));
+
   withOutput(program.command('generate'))
     .description('write bundle YAML for an existing resource')
     .addArgument(new Argument('<type>').choices(['job', 'pipeline', 'cluster', 'model', 'experiment']))

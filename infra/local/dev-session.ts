@@ -14,6 +14,7 @@ import { print, tell } from '../cli/output.ts';
 import { credentialsIn, workspaceFromEnvironment } from '../cli/workspace-from-env.ts';
 import { createEmulator } from '../emulator/emulator.ts';
 import { LOCAL_STACK_VARIABLE } from './account.ts';
+import { buildVariablesIn } from './child-builds.ts';
 import { RunFollower } from './follow.ts';
 import type { RecordedStatus } from './forge/hosted-repository.ts';
 import type { RealWorkspace } from './settings.ts';
@@ -38,6 +39,7 @@ export async function keepStackUp(options: DevOptions, env: Environment, stoppin
     realWorkspace: realWorkspaceIn(env),
     emulator: createEmulator({ clock: Date, slow: options.slow }),
     parameters: Object.fromEntries(options.parameter.map(parameterIn)),
+    buildVariables: buildVariablesIn(env),
     gitPort: portIn(options.port),
     onLog(line) {
       const { level, message, error, function: name } = asObject(jsonIn(line));

@@ -2,6 +2,7 @@ import { isActive, trackedChanges } from '../../functions/core/render/runs.ts';
 import { paint } from '../../functions/core/render/terminal.ts';
 import {
   diagnosticLines,
+  logLines,
   planAsText,
   runHeadline,
   stepAsText,
@@ -50,6 +51,7 @@ const inBrief = (plan: PlanView): PlanView => ({
 });
 
 const endingOf = (run: RunView, style: TextStyle): string[] => [
+  ...logLines(run, style),
   ...run.diagnostics.flatMap((diagnostic) => diagnosticLines(diagnostic, style)),
   paint(style, run.status === 'succeeded' ? 'green' : 'red', runHeadline(run)),
   ...(run.nextCommand ? [`Next: ${paint(style, 'cyan', run.nextCommand)}`] : []),

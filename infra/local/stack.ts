@@ -22,6 +22,8 @@ export interface LocalStackOptions
   readonly settings?: Settings;
   /** The values of the rules' `{ parameter: … }` variables, by name. */
   readonly parameters?: Readonly<Record<string, string>>;
+  /** Added to `builds.variables`. */
+  readonly buildVariables?: Readonly<Record<string, string>>;
 }
 
 export interface LocalStack extends Omit<Platform, 'check'> {
@@ -52,8 +54,9 @@ async function assemble(options: LocalStackOptions, teardown: Teardown): Promise
   const given = options.settings ?? localSettings(options);
   const workspaces = await standInForWorkspaces(given, options, teardown);
   const forges = await standInForForges(given, options, (delivery) => post(platform.webhookUrl, delivery), teardown);
+  const builds = { ...given.builds, variables: { ...given.builds.variables, ...options.buildVariables } };
   // What is under `aws` names things in a real account.
-  const settings = { ...given, forges: forges.forges, aws: undefined };
+  const settings = { ...given, forges: forges.forges, builds, aws: undefined };
   const secrets = new Map([...Object.entries(options.parameters ?? {}), ...workspaces.secrets, ...forges.secrets]);
   const platform: Platform = await startPlatform(
     { ...options, programs: options.programs ?? PROGRAMS, settings, secrets, fetch: workspaces.fetch },

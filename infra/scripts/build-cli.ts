@@ -2,7 +2,7 @@ import { build } from 'esbuild';
 
 // Split, so that each subcommand loads only its own code.
 await build({
-  entryPoints: { brickwright: 'infra/cli/main.ts' },
+  entryPoints: { brickwright: 'infra/cli/main.ts', builder: 'infra/builder/main.ts' },
   outdir: process.argv[2] ?? 'dist',
   outExtension: { '.js': '.mjs' },
   chunkNames: 'chunks/[name]-[hash]',

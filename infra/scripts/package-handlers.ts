@@ -2,17 +2,18 @@ import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { zipSync } from 'fflate';
-import { PACKAGED_SETTINGS } from '../../functions/adapters/aws/environment.ts';
+import { PACKAGED_BUILDER, PACKAGED_SETTINGS } from '../../functions/adapters/aws/environment.ts';
 import { toBytes } from '../../functions/core/bytes.ts';
 import { stringifyJson } from '../../functions/core/json.ts';
 import type { Settings } from '../../functions/core/settings/schema.ts';
+import { FUNCTIONS } from '../aws/wiring.ts';
 
 type Files = Record<string, Uint8Array>;
 
 /** An entry point as Lambda gets it. What it imports on demand becomes a chunk, which a cold start does not load. */
-export async function bundleForLambda(entryPoint: string): Promise<Files> {
+export async function bundleForLambda(entryPoint: string, name?: string): Promise<Files> {
   const { outputFiles } = await build({
-    entryPoints: [entryPoint],
+    entryPoints: [name ? { in: entryPoint, out: name } : entryPoint],
     outdir: 'unwritten',
     outExtension: { '.js': '.mjs' },
     write: false,
@@ -29,13 +30,18 @@ export async function bundleForLambda(entryPoint: string): Promise<Files> {
   return Object.fromEntries(outputFiles.map(({ path, contents }) => [basename(path), contents]));
 }
 
+/** One file, as it imports nothing on demand. */
+export const bundleBuilder = (): Promise<Files> =>
+  bundleForLambda(fileURLToPath(new URL('../builder/main.ts', import.meta.url)), basename(PACKAGED_BUILDER, '.mjs'));
+
 /** The same code and settings give the same bytes, so a deploy leaves unchanged functions alone. */
 export async function zipHandler(file: string, settings: Settings): Promise<Uint8Array> {
   const code = await bundleForLambda(fileURLToPath(new URL(`../../functions/${file}.ts`, import.meta.url)));
+  const builder = file === FUNCTIONS.planner.file ? await bundleBuilder() : {};
   // Lambda runs as another user, who must be able to read the files.
   const readableByAll = { os: 3, attrs: 0o100644 * 0x10000 };
   return zipSync(
-    { ...code, [PACKAGED_SETTINGS]: toBytes(stringifyJson(settings)) },
+    { ...code, ...builder, [PACKAGED_SETTINGS]: toBytes(stringifyJson(settings)) },
     { mtime: new Date(2000, 0, 1), ...readableByAll },
   );
 }

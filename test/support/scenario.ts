@@ -16,6 +16,7 @@ import { HANDLERS } from '../../infra/local/handlers.ts';
 import { contextFor, failedIn, scheduleEvent, sqsEvent, urlEvent } from '../../infra/local/invoke.ts';
 import { MemoryQueue, type ReceivedMessage } from '../../infra/local/memory-queue.ts';
 import { MemoryStore } from '../../infra/local/memory-store.ts';
+import { scenarioBuilder } from './builder.ts';
 import { underRole } from './roles.ts';
 
 export const HOST = 'https://staging.test';
@@ -74,6 +75,7 @@ export function scenario(options: ScenarioOptions = {}) {
   const denials: string[] = [];
   let settings = settingsFor(options);
 
+  const builder = scenarioBuilder(store, clock);
   const ports = new Map(FUNCTION_NAMES.map((name) => [name, underRole(name, { store, queue }, denials)]));
   const connect = (name: FunctionName) => (context: { getRemainingTimeInMillis(): number }) => {
     const write = (level: string) => (message: string, fields?: JsonObject) =>
@@ -83,6 +85,7 @@ export function scenario(options: ScenarioOptions = {}) {
       ...forgeAccess({ settings, secrets, fetch: forge.fetch, clock }),
       ...workspaceAccess({ settings, secrets, fetch: options.gateway?.(workspace.fetch) ?? workspace.fetch, clock }),
       ...{ settings, clock, random, pageUrl: PAGE_URL },
+      builder: FUNCTIONS[name].startsBuilds ? builder : undefined,
       log: { info: write('info'), warn: write('warn'), error: write('error'), count() {} },
       deadline: now + context.getRemainingTimeInMillis(),
       alert: async (alert: { subject: string; text: string }) => void alerts.push(alert),
@@ -141,7 +144,7 @@ export function scenario(options: ScenarioOptions = {}) {
     queue.send('requests', [{ body: typeof request === 'string' ? request : stringifyJson(request) }]);
 
   return {
-    ...{ clock, store, queue, workspace, forge, logs, alerts, messages, parameters, secretReads },
+    ...{ clock, store, queue, workspace, forge, builder, logs, alerts, messages, parameters, secretReads },
     ...{ deliver, tick, runUntil, runUntilIdle, runFor, send },
     /** Pushes to `main`, and lets everything that follows happen. Returns the commit. */
     async deploy(files: Parameters<typeof forge.commit>[1]) {

@@ -10,11 +10,18 @@ export const VARIABLES = {
   bucket: 'BRICKWRIGHT_BUCKET',
   alertTopic: 'BRICKWRIGHT_ALERT_TOPIC',
   pageUrl: 'BRICKWRIGHT_PAGE_URL',
+  buildProject: 'BRICKWRIGHT_BUILD_PROJECT',
   queueUrl: (queue: QueueName): string => `BRICKWRIGHT_${queue.toUpperCase()}_QUEUE`,
 } as const;
 
 /** The validated settings, beside the handler in each function's package. */
 export const PACKAGED_SETTINGS = 'settings.json';
+
+/** The builder program, in the planner's package. */
+export const PACKAGED_BUILDER = 'builder.mjs';
+
+/** What a build on CodeBuild is told besides its ticket: our id for it, and the link to that program. */
+export const BUILD_VARIABLES = { id: 'BRICKWRIGHT_BUILD', program: 'BRICKWRIGHT_BUILDER' } as const;
 
 export function required(env: Environment, name: string): string {
   const value = env[name];

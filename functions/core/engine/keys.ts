@@ -73,6 +73,7 @@ export const keys = {
 
 /** History, which the bucket lets go after a while. Nothing that a later run needs is under these. */
 export const EXPIRING_PREFIXES = [
+  'builds/',
   'plans/',
   'runs/',
   'previews/',

@@ -41,6 +41,12 @@ const footer = (now: number, live: boolean): Html =>
 const section = (title: string, items: readonly Html[], noun: string, room: Room): Content =>
   items.length > 0 && [heading(title), card(firstOf(items, room.items, noun, (item) => item))];
 
+const buildLog = ({ log = [] }: RunView): Content =>
+  log.length > 0 && [
+    heading("End of the build's log"),
+    card([html`<div class="log">${log.map((line) => html`<div>${line}</div>`)}</div>`]),
+  ];
+
 const shortened = (rest: string): Html => nextStep('This page is shortened to fit. For the rest, run', rest);
 
 export const runAsHtml = (run: RunView, now: number): string =>
@@ -73,7 +79,7 @@ function runPage(run: RunView, now: number, room: Room, isWhole: boolean): strin
       [live ? 'Running for' : 'Took']: duration((run.endedAt ?? now) - run.startedAt),
     })}
     ${section('Errors', errors, 'error', room)}
-    ${run.log?.length ? [heading("End of the build's log"), card(html`<div class="log">${run.log.map((line) => html`<div>${line}</div>`)}</div>`)] : undefined}
+    ${buildLog(run)}
     ${timeline(run, now, room)}
     ${plan && [heading('Plan', describeTotals(plan.changes, 'planned', plan.files)), planCard(plan, live, room)]}
     ${section('Warnings', warnings.map(diagnosticItem), 'warning', room)}

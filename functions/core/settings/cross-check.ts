@@ -73,6 +73,7 @@ const CREDENTIAL = /^(dapi[0-9a-f]{32}|dose[0-9a-f]{32}|gh[pousr]_\w{30}|github_
 function unsafeSecretNames(settings: Json): Mistake[] {
   const secrets = secretsNamedIn(settings);
   const ofForges = new Set(secrets.filter(({ side }) => side === 'forges').map(({ name }) => name));
+  const signIns = new Set(secrets.filter(({ path }) => path[0] === 'workspaces').map(({ name }) => name));
   return secrets.flatMap(({ name, side, path }) => {
     const mistake = (problem: string, hint: string): Mistake => ({
       path,
@@ -89,6 +90,12 @@ function unsafeSecretNames(settings: Json): Mistake[] {
       return mistake(
         'is not the name of a secret',
         'Write a Parameter Store path like /brickwright/prod, or a Secrets Manager name or ARN.',
+      );
+    }
+    if (path[0] === 'builds' && signIns.has(name)) {
+      return mistake(
+        "is also a workspace's secret",
+        "A build runs a repository's code, so give it a secret of its own.",
       );
     }
     if (side === 'workspaces' && ofForges.has(name)) {

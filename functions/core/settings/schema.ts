@@ -64,6 +64,8 @@ const RepositorySettings = z.strictObject({
     .optional(),
   /** Globs for the folders of the bundles that these rules cover. */
   bundles: z.array(z.string().min(1)).min(1).optional(),
+  /** `pushed`: its own CI builds, and a run waits for `brickwright artifacts push`. */
+  artifacts: z.enum(['built', 'pushed']).default('built'),
   deploy: z.array(Rule).min(1),
 });
 export type RepositorySettings = z.infer<typeof RepositorySettings>;
@@ -79,6 +81,25 @@ const Limits = z.strictObject({
   linkDays: z.number().positive().default(7),
 });
 export type Limits = z.infer<typeof Limits>;
+
+const BuildSettings = z.strictObject({
+  minutes: z.int().min(1).max(120).default(30),
+  /** All that a build sees of an environment, beyond what tools need to run. */
+  variables: z
+    .record(
+      z.string().regex(/^[A-Za-z_]\w*$/, 'use letters, digits and underscores'),
+      z.union(
+        [z.union([z.string(), z.number(), z.boolean()]).transform(String), z.strictObject({ parameter: z.string() })],
+        'write a value, or { parameter: /path }',
+      ),
+    )
+    .default({}),
+  /** These three shape the CodeBuild project. */
+  image: z.string().min(1).optional(),
+  size: z.enum(['small', 'medium', 'large']).default('small'),
+  setup: z.array(z.string().min(1)).default(['python3 -m pip install --quiet uv poetry build setuptools wheel']),
+});
+export type BuildSettings = z.infer<typeof BuildSettings>;
 
 const awsId = (kind: string): z.ZodString =>
   z.string().regex(new RegExp(`^${kind}-[0-9a-f]+$`), `write an id like ${kind}-0a1b2c3d`);
@@ -115,6 +136,7 @@ export const Settings = z.strictObject({
   workspaces: z.record(Name, WorkspaceSettings),
   repositories: z.array(RepositorySettings),
   limits: Limits.prefault({}),
+  builds: BuildSettings.prefault({}),
   aws: AwsSettings.optional(),
 });
 export type Settings = z.infer<typeof Settings>;

@@ -28,5 +28,9 @@ export function secretsNamedIn(settings: Json): NamedSecret[] {
       }),
     ),
   );
-  return [...credentials.filter(({ name }) => name), ...variables];
+  const forBuilds = Object.entries(asObject(asObject(root.builds).variables)).flatMap(([key, value]): NamedSecret[] => {
+    const name = parameterNameIn(value ?? null);
+    return name === undefined ? [] : [{ name, side: 'workspaces', path: ['builds', 'variables', key, 'parameter'] }];
+  });
+  return [...credentials.filter(({ name }) => name), ...variables, ...forBuilds];
 }

@@ -1,5 +1,6 @@
 import type { EndedRun } from '../../../functions/core/engine/records/deployment.ts';
 import type { Task } from '../../../functions/core/engine/records/desired.ts';
+import { logLines } from '../../../functions/core/render/text.ts';
 import type { RunView } from '../../../functions/core/render/views.ts';
 import { capitalised, printable } from '../../../functions/core/render/words.ts';
 import { command, shellWord } from '../../../functions/core/shell.ts';
@@ -35,6 +36,7 @@ export async function runTask(task: Task, flags: TaskFlags): Promise<void> {
   if (run.status === 'succeeded') return;
   process.exitCode = 1;
   if (run.diagnostics.some(({ severity }) => severity === 'error')) return;
+  for (const line of logLines(run, styleOf(process.stderr))) tell(line);
   printDiagnostics([{ severity: 'error', summary: printable(run.reason), hint: hintFor(run) }]);
 }
 

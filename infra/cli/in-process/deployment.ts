@@ -15,11 +15,13 @@ import { canonicalJson } from '../../../functions/core/json.ts';
 import type { Logger, Services, Store, WorkspaceAccess } from '../../../functions/core/ports.ts';
 import { BRANCHES } from '../../../functions/core/settings/rules.ts';
 import { Settings } from '../../../functions/core/settings/schema.ts';
+import { buildVariablesIn } from '../../local/child-builds.ts';
 import { MemoryQueue } from '../../local/memory-queue.ts';
 import { MemoryStore } from '../../local/memory-store.ts';
 import { type BundleFlags, type LocalBundle, loadLocalBundle } from '../local-bundle.ts';
 import { printDiagnostics } from '../output.ts';
 import { workspaceFromEnvironment } from '../workspace-from-env.ts';
+import { folderBuilder } from './builder.ts';
 import { DiskStore } from './disk-store.ts';
 
 const REPO = 'local/this/folder';
@@ -61,7 +63,9 @@ export async function openLocalDeployment(flags: BundleFlags, env = process.env)
     repositories: [{ repo: REPO, deploy: [{ branch, workspace }] }],
     // Someone is at the terminal, and would rather hear of a lock than wait for it.
     limits: { lockMinutes: 0 },
+    builds: { variables: buildVariablesIn(env) },
   });
+  const builder = folderBuilder(disk.folder);
   const queue = new MemoryQueue(clock);
   return {
     deployment: deploymentId({ workspace, bundle: named.name, target: named.target }),
@@ -78,7 +82,7 @@ export async function openLocalDeployment(flags: BundleFlags, env = process.env)
     disk,
     queue,
     services: () => ({
-      ...{ settings, store, queue, clock, random, selection },
+      ...{ settings, store, queue, clock, random, selection, builder },
       log: SILENT,
       deadline: clock.now() + INVOCATION,
       workspace: async () => transport,
@@ -89,13 +93,15 @@ export async function openLocalDeployment(flags: BundleFlags, env = process.env)
 }
 
 /** Files are read where they are, and the snapshot, which may hold secrets, stays in memory. */
-function withSources(disk: Store, { readBlob }: LocalBundle): Store {
+function withSources(disk: DiskStore, { readBlob, openBlob }: LocalBundle): Store {
   const memory = new MemoryStore();
   const blobs = keys.blob('');
   const storeOf = (key: string): Store => (key.startsWith('snapshots/') ? memory : disk);
   return {
     get: async (key) =>
       key.startsWith(blobs) ? { body: await readBlob(key.slice(blobs.length)), etag: key } : storeOf(key).get(key),
+    open: async (key) => (key.startsWith(blobs) ? openBlob(key.slice(blobs.length)) : disk.open(key)),
+    putStreamed: (key, content) => disk.putStreamed(key, content),
     has: (key) => storeOf(key).has(key),
     put: (key, body, condition) => storeOf(key).put(key, body, condition),
     delete: (key) => storeOf(key).delete(key),

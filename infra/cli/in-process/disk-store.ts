@@ -1,8 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  createReadStream,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { sha256 } from '../../../functions/core/bytes.ts';
 import type { Store, StoredObject, WriteCondition } from '../../../functions/core/ports.ts';
+import type { Chunks, Streamed } from '../../../functions/core/streams.ts';
+import { writeWhole } from '../../builder/files.ts';
 
 const UNFINISHED = '.unfinished';
 
@@ -12,6 +23,14 @@ export class DiskStore implements Store {
 
   async get(key: string): Promise<StoredObject | undefined> {
     return this.#read(key);
+  }
+
+  async open(key: string): Promise<Chunks | undefined> {
+    return (await this.has(key)) ? createReadStream(this.#pathOf(key)) : undefined;
+  }
+
+  putStreamed(key: string, content: Streamed): Promise<void> {
+    return writeWhole(this.#pathOf(key), content.open());
   }
 
   async has(key: string): Promise<boolean> {

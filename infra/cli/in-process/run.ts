@@ -48,7 +48,7 @@ export async function runLocally(local: LocalDeployment, task: Task, choices: Ru
       ({ run, view } = await runToEnd(local, choices));
     }
     // Plans hold secrets, and nothing here reads a run once it has ended.
-    for (const prefix of ['plans', 'runs']) await disk.delete(`${prefix}/${deployment}/`);
+    for (const prefix of ['plans', 'runs', 'builds']) await disk.delete(`${prefix}/${deployment}/`);
     return view;
   } finally {
     process.off('SIGINT', cancel);

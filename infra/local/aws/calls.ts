@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { jsonIn } from '../../../functions/adapters/http.ts';
 import { toText } from '../../../functions/core/bytes.ts';
-import { asObject, asText, isObject, type JsonObject } from '../../../functions/core/json.ts';
+import { asList, asObject, asText, isObject, type JsonObject } from '../../../functions/core/json.ts';
 import { localArn } from '../account.ts';
 
 export interface AwsRequest {
@@ -54,7 +54,8 @@ function s3Call({ method, url, headers }: AwsRequest): Pick<AwsCall, 'action' | 
   };
 }
 
-function resourceOf(service: string, { QueueUrl, Name, SecretId, TopicArn }: JsonObject): string {
+function resourceOf(service: string, fields: JsonObject): string {
+  const { QueueUrl, Name, SecretId, TopicArn, projectName, id, ids } = fields;
   switch (service) {
     case 'sqs':
       return localArn('sqs', asText(QueueUrl).replace(/^.*\//, ''));
@@ -63,6 +64,8 @@ function resourceOf(service: string, { QueueUrl, Name, SecretId, TopicArn }: Jso
     case 'secretsmanager':
       // AWS ends the ARN of each secret with six characters of its own.
       return asText(SecretId).startsWith('arn:') ? asText(SecretId) : localArn(service, `secret:${SecretId}-AbCdEf`);
+    case 'codebuild':
+      return localArn(service, `project/${asText(projectName ?? id ?? asList(ids)[0]).replace(/:.*/, '')}`);
     case 'sns':
       return asText(TopicArn);
     default:

@@ -70,5 +70,6 @@ export class Gateway {
 /** The stack may hold a real workspace's token, and a web page can reach loopback. */
 function refusalForOthers(call: AwsCall, origin: string | undefined): AwsAnswer | undefined {
   if (origin) return accessDenied(call, 'the local stack takes no requests from a browser');
+  if (call.service === 'codebuild') return accessDenied(call, 'only the planner can run builds');
   return SECRET_STORES.includes(call.service) ? accessDenied(call, 'only the functions can read secrets') : undefined;
 }

@@ -10,6 +10,7 @@ import type { FunctionName } from '../../aws/wiring.ts';
 import { LOCAL, localAccount } from '../account.ts';
 import { scheduleEvent } from '../invoke.ts';
 import type { Teardown } from '../teardown.ts';
+import { LocalCodeBuild } from './codebuild.ts';
 import { startEmbeddedAws } from './embedded.ts';
 import { serveFunctionUrl } from './function-url.ts';
 import { Gateway } from './gateway.ts';
@@ -56,10 +57,15 @@ export async function startPlatform(options: PlatformOptions, teardown: Teardown
   const onError = (name: FunctionName, message: string): void =>
     jsonLogger({ stack: LOCAL.stack, function: `${LOCAL.stack}-${name}`, requestId: '' }, Date, onLog).error(message);
 
-  const gateway = new Gateway({ secrets, alerts, outputs: () => outputsOf(addresses) }, usage, (name, denial) => {
-    faults.add(denial);
-    onError(name, denial);
-  });
+  const codebuild = teardown.add(new LocalCodeBuild());
+  const gateway = new Gateway(
+    { secrets, alerts, codebuild, outputs: () => outputsOf(addresses) },
+    usage,
+    (name, denial) => {
+      faults.add(denial);
+      onError(name, denial);
+    },
+  );
   const aws = teardown.add(await startEmbeddedAws({ port, extend: (app) => gateway.attachTo(app) }));
   const { endpoint } = aws;
   await createResources(localAccount(endpoint));
@@ -87,7 +93,7 @@ export async function startPlatform(options: PlatformOptions, teardown: Teardown
     for (; ; await sleep(LOOK_EVERY_MS)) {
       check();
       const { started, running } = lambda;
-      if (running > 0) continue;
+      if (running > 0 || codebuild.isBusy) continue;
       const dueAt = await nextWorkAt(aws, pollers.abandoned);
       if (lambda.started !== started || dueAt <= Date.now()) continue;
       if (dueAt - Date.now() >= horizonMs) return;

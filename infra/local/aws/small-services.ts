@@ -1,5 +1,6 @@
 import { asText, type JsonObject, stringifyJson } from '../../../functions/core/json.ts';
 import type { AwsCall } from './calls.ts';
+import type { LocalCodeBuild } from './codebuild.ts';
 
 // The few calls that go to neither S3 nor SQS.
 
@@ -18,6 +19,7 @@ export interface SmallServices {
   /** Parameter Store and Secrets Manager together, by name. */
   readonly secrets: ReadonlyMap<string, string>;
   readonly alerts: Alert[];
+  readonly codebuild: LocalCodeBuild;
   /** The stack's CloudFormation outputs. */
   outputs(): Readonly<Record<string, string>>;
 }
@@ -55,8 +57,10 @@ export const accessDenied = (call: AwsCall, message: string): AwsAnswer =>
     message,
   );
 
-export function answerCall(call: AwsCall, { secrets, alerts, outputs }: SmallServices): AwsAnswer {
+export function answerCall(call: AwsCall, { secrets, alerts, codebuild, outputs }: SmallServices): AwsAnswer {
   const { action, fields } = call;
+  const ofBuilds = codebuild.answer(action, fields);
+  if (ofBuilds) return json(200, ofBuilds);
   const secret = secrets.get(asText(fields.Name ?? fields.SecretId));
   switch (action) {
     case 'ssm:GetParameter':

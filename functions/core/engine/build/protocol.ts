@@ -6,12 +6,12 @@ export const BUILD_LIMITS = {
   files: 200,
   /** The largest file that a workspace takes. */
   fileBytes: 500 * 2 ** 20,
-  totalBytes: 2048 * 2 ** 20,
+  totalBytes: 1024 * 2 ** 20,
   logBytes: 2 ** 20,
   reportBytes: 2 ** 20,
 } as const;
 
-export const Digest = z.string().regex(/^[0-9a-f]{64}$/, 'is not a SHA-256 digest');
+const Digest = z.string().regex(/^[0-9a-f]{64}$/, 'is not a SHA-256 digest');
 
 export const Recipe = z.object({
   /** Covers all but `artifacts`. */
@@ -55,7 +55,7 @@ export const Report = z.discriminatedUnion('outcome', [
   z.object({
     outcome: z.literal('built'),
     /** One list for each recipe. */
-    outputs: z.array(z.array(Output).max(BUILD_LIMITS.files, `are more than ${BUILD_LIMITS.files} files`)),
+    outputs: z.array(z.array(Output)),
   }),
 ]);
 export type Report = z.infer<typeof Report>;

@@ -1,14 +1,17 @@
 import type { ResolvedBundle } from '../../bundle/types.ts';
 import { MINUTE } from '../../clock.ts';
 import { explain, InvalidInput, Refusal } from '../../errors.ts';
+import { maskFor } from '../../secrets.ts';
 import { command } from '../../shell.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { readOnlyApi } from '../../workspace/guarded.ts';
 import { type Assessment, assess } from '../assess/assess.ts';
 import { withCheckpoint } from '../assess/checkpoint.ts';
-import { resolveSource } from '../assess/source.ts';
+import { knownSecrets, resolveSource, withoutSecrets } from '../assess/source.ts';
 import { checkTenancy, dropClaim, stakeClaim, type Tenant } from '../assess/tenancy.ts';
 import { backoffDelay, PATIENT } from '../backoff.ts';
+import { BuildFailure } from '../build/failure.ts';
+import { dropBuild, stepBuild } from '../build/step.ts';
 import { releaseLock, takeLock } from '../handover/lock.ts';
 import { keys } from '../keys.ts';
 import { DEPLOYMENT, type Ending, type LockHolder, type Progress } from '../records/deployment.ts';
@@ -24,7 +27,7 @@ const NOT_BEGUN: Progress = { done: [], stopped: [], inFlight: [] };
 export async function planRun(controller: Controller): Promise<Next> {
   const { run, record, desired } = controller;
   const stop = controller.cancellation() ?? (run.waiting && controller.supersession());
-  if (stop) return controller.end(stop);
+  if (stop) return giveUp(controller, stop);
   const { quietAt = 0, blockedBy } = record.value;
   if (run.attempts === 0 && quietAt > controller.now) {
     return controller.wait('waiting for a call that got no answer to settle', quietAt);
@@ -32,11 +35,17 @@ export async function planRun(controller: Controller): Promise<Next> {
   return attempt(controller, {
     isUrgent: blockedBy !== undefined && blockedBy.id === desired.breakLock,
     work: (api) => plan(controller, api),
-    giveUp: (error) => controller.end(endingFor(controller, error)),
+    giveUp: (error) => giveUp(controller, endingFor(controller, error)),
   });
 }
 
+async function giveUp(controller: Controller, ending: Ending): Promise<Next> {
+  await dropBuild(controller);
+  return controller.end(ending);
+}
+
 function endingFor(controller: Controller, error: unknown): Ending {
+  if (error instanceof BuildFailure) return { ...controller.failure(error.message), log: error.log };
   // A mistake in the bundle is mended by a commit, not by a command.
   if (error instanceof InvalidInput)
     return { status: 'failed', reason: error.message, diagnostics: [...error.diagnostics] };
@@ -59,7 +68,11 @@ async function plan(controller: Controller, writer: WorkspaceApi): Promise<() =>
   const tenant = { host: api.transport.host, deployment, source, paths: resolved.bundle.paths };
   const tenancy = await checkTenancy(services, tenant, state.value);
   if (tenancy.predecessor) await refuseEarlySuccession(controller, tenancy.predecessor);
-  const holder = await lock(controller, writer, resolved.bundle);
+  const building = task.type === 'deploy' && (await stepBuild(controller, resolved));
+  if (building) return building;
+  const holder = await lock(controller, writer, resolved.bundle).catch((error: unknown) => {
+    throw withoutSecrets(error, maskFor(knownSecrets(resolved, state.value)));
+  });
   if (holder) return () => waitForLock(controller, holder);
 
   const assessment = await withCheckpoint(store, `${deployment}/${run.id}`, run.setbacks > 0, (reads) =>
@@ -128,7 +141,7 @@ function waitForLock(controller: Controller, holder: LockHolder): Promise<Next> 
   const { services, deployment, record, run, now } = controller;
   record.note({ blockedBy: holder });
   const reason = `deploy.lock is held by ${holder.user} since ${holder.since}`;
-  if (now - run.startedAt >= services.settings.limits.lockMinutes * MINUTE) {
+  if (now - (run.builtAt ?? run.startedAt) >= services.settings.limits.lockMinutes * MINUTE) {
     return controller.end({ status: 'failed', reason, nextCommand: command('unlock', deployment) });
   }
   return controller.wait(reason, now + backoffDelay(PATIENT, run.attempts - 1, services.random));

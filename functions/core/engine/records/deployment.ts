@@ -10,6 +10,8 @@ const Ending = z.object({
   reason: z.string(),
   nextCommand: z.string().optional(),
   diagnostics: z.array(Diagnostic).optional(),
+  /** After a failed build: the last lines of its log. */
+  log: z.array(z.string()).optional(),
   /** For a held run: what an approval of it covers. */
   guards: z.array(Guard).optional(),
 });
@@ -47,7 +49,18 @@ const Run = z.object({
 });
 export type Run = z.infer<typeof Run>;
 
+/** `job` is saved once it is known to have started. */
+const RunningBuild = z.object({
+  id: z.string(),
+  fingerprints: z.array(z.string()),
+  deadline: z.number(),
+  job: z.string().optional(),
+});
+export type RunningBuild = z.infer<typeof RunningBuild>;
+
 const ActiveRun = Run.extend({
+  build: RunningBuild.optional(),
+  builtAt: z.number().optional(),
   phase: z.enum(['planning', 'applying', 'finishing']),
   /** Until when a planner may be calling the workspace. */
   lease: z.number().optional(),

@@ -1,0 +1,158 @@
+import { MINUTE, SECOND } from '../../clock.ts';
+import { explain, messageOf, Refusal } from '../../errors.ts';
+import type { Builder } from '../../ports.ts';
+import { duration } from '../../render/words.ts';
+import { isDistinctive, maskFor } from '../../secrets.ts';
+import { findRepository } from '../../settings/rules.ts';
+import { command } from '../../shell.ts';
+import type { ResolvedSource } from '../assess/source.ts';
+import { type Backoff, backoffDelay } from '../backoff.ts';
+import type { Controller, Next } from '../plan/controller.ts';
+import type { RunningBuild } from '../records/deployment.ts';
+import { BadOutput } from './check.ts';
+import { accept, clearAway, prepare, readLog, readReport } from './exchange.ts';
+import { BuildFailure } from './failure.ts';
+import type { Recipe } from './protocol.ts';
+import { unbuilt } from './stored.ts';
+
+const LOOKS: Backoff = { firstSeconds: 1, factor: 1.3, longestSeconds: 20 };
+
+type Conclusion = () => Promise<Next>;
+
+const namesIn = (recipes: readonly Recipe[]): string[] => recipes.flatMap(({ artifacts }) => artifacts);
+
+/** One look at the build that a deploy needs. Returns nothing once all is stored, and planning can go on. */
+export async function stepBuild(controller: Controller, resolved: ResolvedSource): Promise<Conclusion | undefined> {
+  const { services, run } = controller;
+  const missing = unbuilt(resolved.builds);
+  if (missing.length === 0) {
+    if (!run.build) return undefined;
+    await dropBuild(controller);
+    await controller.saveRun({ build: undefined, builtAt: controller.now });
+    return undefined;
+  }
+  const build = await noteBuild(controller, resolved, missing);
+  const isPushed = findRepository(services.settings, run.source.repo)?.artifacts === 'pushed';
+  if (isPushed) return awaitPush(controller, build, missing);
+
+  const recipes = build.fingerprints.flatMap((fingerprint) =>
+    resolved.builds.flatMap(({ recipe }) => (recipe.fingerprint === fingerprint ? [recipe] : [])),
+  );
+  const failure = async (cause: string): Promise<BuildFailure> => {
+    const mask = maskFor((await variablesFor(controller)).secrets);
+    return new BuildFailure(namesIn(recipes), cause, { log: await readLog(services.store, build.id), mask });
+  };
+  const job = build.job ?? (await start(controller, resolved, build, recipes));
+  // Asked first: a build that has ended has written all that it ever will.
+  const ending = job && (await builderOf(controller).endingOf(job));
+  try {
+    const report = await readReport(services.store, build.id);
+    if (report?.outcome === 'failed') throw await failure(report.reason);
+    if (report) {
+      await accept(services, { ...resolved, id: build.id, recipes, report });
+      return () => controller.saveRun({ waiting: undefined }).then(() => 'continue');
+    }
+  } catch (error) {
+    throw error instanceof BadOutput ? await failure(explain(error)) : error;
+  }
+  if (ending) throw await failure(`it ended without a result (${ending})`);
+  if (controller.now >= build.deadline) throw await failure(`it did not finish within ${allowance(controller)}`);
+  return () => controller.wait(`building ${namesIn(recipes).join(', ')}`, nextLook(controller, build));
+}
+
+const allowance = ({ services }: Controller): string =>
+  `${duration(services.settings.builds.minutes * MINUTE)} (builds.minutes)`;
+
+const nextLook = ({ services, run, now }: Controller, { deadline }: RunningBuild): number =>
+  Math.min(now + backoffDelay(LOOKS, run.attempts - 1, services.random), Math.max(deadline, now + SECOND));
+
+/** The build is on record before it is started, so that after a crash it is looked for instead of started again. */
+async function noteBuild(controller: Controller, { builds }: ResolvedSource, missing: Recipe[]): Promise<RunningBuild> {
+  const { services, deployment, run, now } = controller;
+  const fingerprints = missing.map(({ fingerprint }) => fingerprint);
+  const needed = builds.map(({ recipe }) => recipe.fingerprint);
+  const earlier = run.build?.fingerprints ?? [];
+  // A command can hold a variable whose value changes while the run waits.
+  const isCurrent = fingerprints.every((f) => earlier.includes(f)) && earlier.every((f) => needed.includes(f));
+  if (run.build && isCurrent) return run.build;
+  await dropBuild(controller);
+  const deadline = run.build?.deadline ?? now + services.settings.builds.minutes * MINUTE;
+  const build = { id: `${deployment}/${run.id}/${run.attempts}`, fingerprints, deadline };
+  await controller.saveRun({ build });
+  return build;
+}
+
+function awaitPush(controller: Controller, build: RunningBuild, missing: readonly Recipe[]): Conclusion {
+  const names = missing.map(({ artifacts, fingerprint }) => `${artifacts.join(', ')} (${fingerprint.slice(0, 12)})`);
+  const push = command('artifacts', 'push');
+  if (controller.now < build.deadline) {
+    return () => controller.wait(`waiting for "${push}" of ${names.join(', ')}`, nextLook(controller, build));
+  }
+  throw new Refusal(
+    `nobody pushed ${names.join(', ')} within ${allowance(controller)}`,
+    `Build this commit, run "${push}" for this target, and then run the deploy again.`,
+  );
+}
+
+/** Nothing if the time is up before it has started. */
+async function start(
+  controller: Controller,
+  { parameters, bundle }: ResolvedSource,
+  build: RunningBuild,
+  recipes: readonly Recipe[],
+): Promise<string | undefined> {
+  const secrets = [...parameters, ...bundle.secrets].filter(isDistinctive);
+  const exposing = recipes.find(({ steps }) => steps.some((step) => secrets.some((s) => step.command.includes(s))));
+  if (exposing) {
+    throw new Refusal(
+      `the build command of ${exposing.artifacts.join(', ')} holds a secret variable`,
+      'A build gets its secrets from builds.variables in the settings, as environment variables.',
+    );
+  }
+  const { id, deadline } = build;
+  const builder = builderOf(controller);
+  const seconds = Math.ceil((deadline - controller.now) / SECOND);
+  let job = await builder.find(id);
+  if (!job && seconds > 0) {
+    const { variables } = await variablesFor(controller);
+    const ticket = await prepare(controller.services.store, builder, { id, recipes, variables, seconds });
+    job = await builder.start({ id, ticket, seconds });
+    controller.services.log.info('started a build', { ...controller.pointer, job });
+  }
+  await controller.saveRun({ build: { ...build, job } });
+  return job;
+}
+
+function builderOf({ services }: Controller): Builder {
+  if (services.builder) return services.builder;
+  throw new Refusal('this bundle needs a build, and there is nowhere to run one', 'Run "npm run deploy" again.');
+}
+
+async function variablesFor({
+  services,
+}: Controller): Promise<{ variables: Record<string, string>; secrets: string[] }> {
+  const variables: Record<string, string> = {};
+  const secrets: string[] = [];
+  for (const [name, given] of Object.entries(services.settings.builds.variables)) {
+    const value = typeof given === 'string' ? given : await services.parameter(given.parameter);
+    variables[name] = value;
+    // A tool may print an index's address with the password alone encoded, or the password alone.
+    const password = /:\/\/[^/@\s]*:([^/@\s]+)@/.exec(value)?.[1];
+    secrets.push(...(typeof given === 'string' ? [] : [value]), ...(password ? [password] : []));
+  }
+  return { variables, secrets };
+}
+
+/** Stops the run's build, if it has one. A build that cannot be stopped runs out of time, and nothing reads its result. */
+export async function dropBuild({ services, pointer, run: { build } }: Controller): Promise<void> {
+  if (!build) return;
+  const { builder, store, log } = services;
+  const warn = (error: unknown): void =>
+    log.warn('could not clear a build away', { ...pointer, error: messageOf(error) });
+  const stop = async (): Promise<void> => {
+    const job = build.job ?? (await builder?.find(build.id));
+    if (job && !(await builder?.endingOf(job))) await builder?.stop(job);
+  };
+  await stop().catch(warn);
+  await clearAway(store, build.id).catch(warn);
+}

@@ -1,0 +1,18 @@
+import { TICKET_VARIABLE } from '../../functions/core/engine/build/protocol.ts';
+import { messageOf } from '../../functions/core/errors.ts';
+import { runBuild } from './build.ts';
+import { overLinks } from './transfer.ts';
+
+// The builder program. What the commands print goes to the build's log alone, since it may hold a secret.
+
+// As a child process it leads a group of its own, which must not outlive whoever started it.
+process.on('disconnect', () => process.kill(-process.pid, 'SIGKILL'));
+
+try {
+  const link = process.env[TICKET_VARIABLE];
+  if (!link) throw new Error(`${TICKET_VARIABLE} is not set`);
+  process.exit((await runBuild(link, overLinks, process.env)) ? 0 : 1);
+} catch (error) {
+  process.stderr.write(`the builder failed: ${messageOf(error)}\n`);
+  process.exit(2);
+}

@@ -1,0 +1,127 @@
+import { execFile } from 'node:child_process';
+import { createReadStream } from 'node:fs';
+import { promisify } from 'node:util';
+import { parentOf } from '../../../functions/core/bundle/paths/tree-path.ts';
+import { resolveBundle } from '../../../functions/core/bundle/resolve.ts';
+import type { Snapshot } from '../../../functions/core/bundle/snapshot.ts';
+import { mapLimited, STORE_WIDTH } from '../../../functions/core/concurrency.ts';
+import { BadOutput, checkOutputs } from '../../../functions/core/engine/build/check.ts';
+import type { Output, Recipe } from '../../../functions/core/engine/build/protocol.ts';
+import { recipesOf } from '../../../functions/core/engine/build/recipes.ts';
+import { findBuilds, storeOutputs } from '../../../functions/core/engine/build/stored.ts';
+import { deploymentName } from '../../../functions/core/engine/deployment-id.ts';
+import { deploymentsIn, keys } from '../../../functions/core/engine/keys.ts';
+import { DESIRED, type Source } from '../../../functions/core/engine/records/desired.ts';
+import { readValue } from '../../../functions/core/engine/records/record.ts';
+import { InvalidInput, Refusal } from '../../../functions/core/errors.ts';
+import type { Store } from '../../../functions/core/ports.ts';
+import { printable } from '../../../functions/core/render/words.ts';
+import { collect } from '../../builder/collect.ts';
+import { inScratchFolder } from '../../builder/files.ts';
+import { type BundleFlags, type LocalBundle, loadLocalBundle } from '../local-bundle.ts';
+import { print, printJson } from '../output.ts';
+import { connectToStack, type StackChoice, type StackConnection } from '../stack-connection.ts';
+import type { OutputFlags } from '../terminal.ts';
+
+export interface PushFlags extends BundleFlags, StackChoice, OutputFlags {
+  /** As in the settings. By default, the one that the checkout's origin names. */
+  readonly repo?: string;
+}
+
+interface Pushed {
+  /** False if the stack had outputs for these sources already, which then stand. */
+  readonly stored: boolean;
+  readonly files: readonly Output[];
+}
+
+/** Hands a stack the files that were built in this checkout, as the outputs of its commit's sources. */
+export async function pushArtifacts(flags: PushFlags): Promise<void> {
+  const local = await loadLocalBundle(flags, process.cwd(), process.env);
+  const { selection, git, readBlob } = local;
+  const snapshot = await asCommitted(local);
+  const options = { ...selection, git, readBlob, validating: true };
+  const { value: bundle, diagnostics } = await resolveBundle(snapshot, options);
+  if (!bundle) throw new InvalidInput(diagnostics);
+  const recipes = await recipesOf(bundle, snapshot, readBlob);
+  if (recipes.length === 0) {
+    throw new Refusal('this bundle builds nothing', 'Declare the wheel or JAR under "artifacts", with its "build".');
+  }
+  const stack = await connectToStack(flags);
+  const owner = await ownerOf(stack.store, bundle.name, flags.repo, git.originUrl);
+
+  const results = [];
+  for (const { recipe, outputs } of await findBuilds(stack.store, owner, recipes)) {
+    const pushed = outputs ? { stored: false, files: outputs } : await push(stack, owner, recipe, snapshot);
+    results.push({ artifacts: recipe.artifacts, fingerprint: recipe.fingerprint, ...pushed });
+  }
+  if (flags.output === 'json') return printJson(results);
+  for (const { artifacts, fingerprint, stored, files } of results) {
+    const what = stored ? 'stored' : 'already stored, and those files stand';
+    print(printable(`${artifacts.join(', ')} (${fingerprint.slice(0, 12)}): ${what}`));
+    for (const { name, sha256 } of files) print(printable(`  ${name}  sha256:${sha256}`));
+  }
+}
+
+function push(stack: StackConnection, owner: string, recipe: Recipe, snapshot: Snapshot): Promise<Pushed> {
+  return inScratchFolder(async (scratch) => {
+    const collected = await collect(recipe, snapshot.root ?? '', scratch);
+    const files = collected.map(({ output }) => output);
+    const places = new Map(collected.map(({ output, file }) => [output, file]));
+    try {
+      checkOutputs(recipe, files, snapshot);
+      const result = { owner, recipe, files, builtBy: 'artifacts push' };
+      if (await storeOutputs(stack, result, (file) => createReadStream(places.get(file) ?? ''))) {
+        return { stored: true, files };
+      }
+    } catch (error) {
+      if (!(error instanceof BadOutput)) throw error;
+      const summary = `the build of ${recipe.artifacts.join(', ')} cannot be pushed: ${error.message}`;
+      throw new Refusal(summary, 'Run the build first: this command only uploads.');
+    }
+    const [winner] = await findBuilds(stack.store, owner, [recipe]);
+    return { stored: false, files: winner?.outputs ?? [] };
+  });
+}
+
+/** The stack knows only the commit, so whatever a build left in the checkout must not count as a source. */
+async function asCommitted({ snapshot, git }: LocalBundle): Promise<Snapshot> {
+  if (!git.commit) throw new Refusal('this folder is not a checkout of a commit', 'Run this where your CI built it.');
+  const ask = async (...words: readonly string[]): Promise<string[]> => {
+    const { stdout } = await promisify(execFile)('git', words, { cwd: snapshot.root, maxBuffer: 2 ** 28 });
+    return stdout.split('\0').filter(Boolean);
+  };
+  const [changed] = await ask('diff', '--name-only', '-z', 'HEAD', '--');
+  if (changed) throw new Refusal(`${changed} differs from the commit`, 'Build and push from an unchanged checkout.');
+  const tracked = new Set(await ask('ls-files', '-z'));
+  // A file may be reached through a symlink, which is then all that git lists.
+  const isTracked = (path: string): boolean => path !== '' && (tracked.has(path) || isTracked(parentOf(path)));
+  return { ...snapshot, files: snapshot.files.filter(({ path }) => isTracked(path)) };
+}
+
+/** The host and path of a remote's address, whether that is for SSH or for HTTP. */
+const placeOf = (url = ''): string =>
+  url
+    .toLowerCase()
+    .replace(/^([a-z+]+:\/\/)?([^/]*@)?([^/:]+)(:\d+(?=\/))?[:/]/, '$3/')
+    .replace(/(\.git)?\/?$/, '');
+
+/** Outputs belong to a repository by its forge id, which the stack learns from the first push to it. */
+async function ownerOf(store: Store, bundle: string, repo?: string, originUrl?: string): Promise<string> {
+  const deployments = deploymentsIn(await store.list('desired/')).filter((id) => deploymentName(id).bundle === bundle);
+  const records = await mapLimited(deployments, STORE_WIDTH, (id) => readValue(store, DESIRED, keys.desired(id)));
+  const sources = records.flatMap((desired) => desired?.source ?? []);
+  const isMeant = (source: Source): boolean =>
+    repo
+      ? source.repo.toLowerCase() === repo.toLowerCase()
+      : Boolean(originUrl) && placeOf(source.originUrl) === placeOf(originUrl);
+  const [owner, other] = new Set(sources.filter(isMeant).map((source) => source.owner));
+  if (other) {
+    throw new Refusal(`${owner} and ${other} have both had that name`, "Destroy the old repository's deployments.");
+  }
+  if (owner) return owner;
+  const known = [...new Set(sources.map((source) => source.repo))];
+  throw new Refusal(
+    `the stack has no deployment of "${bundle}" from ${repo ?? originUrl ?? 'this checkout, which has no origin'}`,
+    known.length > 0 ? `Pass --repo ${known.join(' or --repo ')}.` : 'Push the commit first: its run waits for this.',
+  );
+}
