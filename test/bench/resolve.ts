@@ -2,6 +2,7 @@ import { captureSnapshot } from '../../functions/core/bundle/capture.ts';
 import { resolveBundle } from '../../functions/core/bundle/resolve.ts';
 import { NOTEBOOK, treeOf, workspaceOf } from '../core/bundle/read.ts';
 
+const WARM_UP = 1;
 const ROUNDS = 7;
 
 const ROOT = `
@@ -53,32 +54,37 @@ export interface ResolveTiming {
 
 /** Medians, for a bundle with a file and a notebook for each job. */
 export async function timeResolving(): Promise<{ hundred: ResolveTiming; thousand: ResolveTiming; ratio: number }> {
-  // Warmed up first, or compiling would count against the small bundle and flatter the ratio.
-  await time(1000, 2);
-  const [hundred, thousand] = [await time(100, ROUNDS * 10), await time(1000, ROUNDS)];
+  const [small, large] = [await benchOf(100), await benchOf(1000)];
+  // The sizes take turns at equal amounts of work, so that a busy machine or a garbage collection hits both alike.
+  const rounds: (readonly [ResolveTiming, ResolveTiming])[] = [];
+  for (let round = 0; round < WARM_UP + ROUNDS; round++) rounds.push([await small(10), await large(1)]);
+  const measured = rounds.slice(WARM_UP);
+  const [hundred, thousand] = [medianOf(measured.map(([one]) => one)), medianOf(measured.map(([, one]) => one))];
   return { hundred, thousand, ratio: thousand.resolveMs / hundred.resolveMs };
 }
 
-async function time(jobs: number, rounds: number): Promise<ResolveTiming> {
+async function benchOf(jobs: number): Promise<(times: number) => Promise<ResolveTiming>> {
   const files = Array.from({ length: jobs }, (_, index) => [
     [`resources/job_${index}.yml`, jobFile(index)],
     [`src/load_${index}.py`, `${NOTEBOOK}print(${index})\n`],
   ]);
   const tree = treeOf({ 'databricks.yml': ROOT, ...Object.fromEntries(files.flat()) });
-  const captures = await repeat(rounds, () => captureSnapshot(tree, ''));
-  const snapshot = captures.result.value;
-  const resolves = await repeat(rounds, () => resolveBundle(snapshot, { api: workspaceOf(), readBlob: tree.readBlob }));
-  if (resolves.result.value?.resources.length !== jobs) throw new Error(JSON.stringify(resolves.result.diagnostics));
-  return { jobs, captureMs: captures.ms, resolveMs: resolves.ms };
+  const capture = () => captureSnapshot(tree, '');
+  const { value: snapshot } = await capture();
+  const resolve = () => resolveBundle(snapshot, { api: workspaceOf(), readBlob: tree.readBlob });
+  const { value, diagnostics } = await resolve();
+  if (value?.resources.length !== jobs) throw new Error(JSON.stringify(diagnostics));
+  return async (times) => ({ jobs, captureMs: await meanMs(times, capture), resolveMs: await meanMs(times, resolve) });
 }
 
-async function repeat<T>(rounds: number, work: () => Promise<T>): Promise<{ ms: number; result: T }> {
-  const times: number[] = [];
-  let result: T;
-  for (let round = 0; round < rounds; round++) {
-    const start = performance.now();
-    result = await work();
-    times.push(performance.now() - start);
-  }
-  return { ms: times.sort((a, b) => a - b)[rounds >> 1], result };
+async function meanMs(times: number, work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  for (let done = 0; done < times; done++) await work();
+  return (performance.now() - start) / times;
+}
+
+function medianOf(timings: readonly ResolveTiming[]): ResolveTiming {
+  const median = (key: keyof ResolveTiming): number =>
+    timings.map((timing) => timing[key]).sort((a, b) => a - b)[timings.length >> 1];
+  return { jobs: median('jobs'), captureMs: median('captureMs'), resolveMs: median('resolveMs') };
 }
