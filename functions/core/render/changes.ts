@@ -1,6 +1,5 @@
-import { type Json, stringifyJson } from '../json.ts';
 import type { ChangeView, FieldView, PlanView } from './views.ts';
-import { counted, present, printable, shortKey } from './words.ts';
+import { counted, present, shortKey } from './words.ts';
 
 // What is said about a change, in the same words wherever it is shown.
 
@@ -43,7 +42,7 @@ export const phraseAsText = (phrase: Phrase): string =>
 const MOST_CAUSES = 3;
 
 /** Why a change is of its kind: the fields that force it, where it came from, and what it will be like. */
-export function reasonsFor(change: ChangeView): Phrase[] {
+export function reasonsFor(change: ChangeView, { briefly = false } = {}): Phrase[] {
   const verb = verbOf(change);
   const forced = verb === 'recreate' || verb === 'rename';
   const causes = forced ? change.fields.filter(({ action }) => action === change.action) : [];
@@ -54,7 +53,7 @@ export function reasonsFor(change: ChangeView): Phrase[] {
         ({ path, reason }): Phrase => [
           { name: path },
           ` forces a ${verb}`,
-          ...(reason ? [': ', { said: reason }] : []),
+          ...(reason && !briefly ? [': ', { said: reason }] : []),
         ],
       ),
     causes.length > MOST_CAUSES && [`so do ${counted(causes.length - MOST_CAUSES, 'more field')}`],
@@ -79,12 +78,3 @@ export const notesOn = ({ action, reason, origin, knownAfter }: FieldView): stri
     origin === 'drift' && 'drift',
     knownAfter && `known after ${knownAfter}`,
   ]);
-
-const WIDEST_INLINE_VALUE = 72;
-
-/** A value as JSON, spread over several lines if it is long. */
-export function valueLines(value: Json): string[] {
-  const compact = stringifyJson(value);
-  const text = compact.length > WIDEST_INLINE_VALUE ? stringifyJson(value, 2) : compact;
-  return text.split('\n').map(printable);
-}

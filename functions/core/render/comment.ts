@@ -85,15 +85,18 @@ function footer({ head, base, baseBranch, mergedAs, url }: PreviewView, detail: 
 function body(preview: PreviewView, changes: readonly ChangeView[], detail: Detail): string {
   const { bundles, problem, fromFork } = preview;
   const [first] = bundles;
-  const lone = bundles.length === 1 && !first?.deploy ? first : undefined;
+  // After the merge, how the deploy went is the news.
+  const isDeploying = bundles.some(({ deploy }) => deploy);
+  const lone = bundles.length === 1 && !isDeploying ? first : undefined;
   return blocks(
     lone && caption(lone, detail),
+    isDeploying && overview(preview, detail),
     problem !== undefined && callout('WARNING', said(problem, detail)),
     guards(preview, detail),
     errors(preview, detail),
     fromFork && callout('NOTE', FORK_NOTICE),
     lone?.status === 'removed' && 'Nothing is deleted: what the bundle deployed stays until it is destroyed.',
-    lone ? lone.notice && callout('NOTE', said(lone.notice, detail)) : overview(preview, detail),
+    lone ? lone.notice && callout('NOTE', said(lone.notice, detail)) : !isDeploying && overview(preview, detail),
     ...sections(preview, changes, detail),
     warnings(preview, detail),
     footer(preview, detail),

@@ -1,5 +1,6 @@
-import type { Json } from '../json.ts';
-import { notesOn, valueLines } from './changes.ts';
+import { type Json, stringifyJson } from '../json.ts';
+import { notesOn } from './changes.ts';
+import { valueLines } from './value-lines.ts';
 import type { FieldView } from './views.ts';
 import { printable } from './words.ts';
 
@@ -16,10 +17,9 @@ export function diffLines(field: FieldView, longestValue = Number.POSITIVE_INFIN
   const notes = printable(notesOn(field).join(', '));
   const side = (sign: DiffLine['sign'], value: Json | undefined, note: string): DiffLine[] => {
     if (value === undefined) return [];
-    const lines = valueLines(value);
-    const size = lines.join('\n').length;
-    const [first, ...rest] = size > longestValue ? [`(${size} characters)`] : lines;
-    return [{ sign, text: label + first, ...(note && { note }) }, ...rest.map((text) => ({ sign, text }))];
+    const size = stringifyJson(value).length;
+    const [first = '', ...rest] = size > longestValue ? [`${label}(${size} characters)`] : valueLines(label, value);
+    return [{ sign, text: first, ...(note && { note }) }, ...rest.map((text) => ({ sign, text }))];
   };
   const { before, after } = field;
   if (before === undefined && after === undefined) return [{ sign: '+', text: `${label}(not shown)`, note: notes }];

@@ -72,7 +72,7 @@ function runPage(run: RunView, now: number, room: Room, isWhole: boolean): strin
     ${!isWhole && shortened(command('show', run.deployment, '--run', run.number))}
     ${facts({
       Commit: commit(run.commit),
-      Folder: html`<code>${run.folder || '.'}</code>`,
+      Folder: run.folder && html`<code>${run.folder}</code>`,
       'Started by': run.startedBy,
       'Approved by': run.approvedBy,
       Started: timestamp(run.startedAt),

@@ -27,7 +27,10 @@ export function guards(preview: PreviewView, detail: Detail): Block {
     .sort((a, b) => Number(!a.change.loses) - Number(!b.change.loses));
   const items = capped(guarded, detail.guarded, ({ bundle, change }, index) => {
     const place = bundles.length > 1 ? ` in ${name(bundleName(bundle), detail)}` : '';
-    const why = index < detail.explained ? `: ${phrases([...warningsFor(change), ...reasonsFor(change)], detail)}` : '';
+    const why =
+      index < detail.explained
+        ? `: ${phrases([...warningsFor(change), ...reasonsFor(change, { briefly: true })], detail)}`
+        : '';
     return `${capitalised(verbOf(change))} ${name(shortKey(change.key), detail)}${place}${why}`;
   });
   const losses = guarded.filter(({ change }) => change.loses).length;

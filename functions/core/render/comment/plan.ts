@@ -1,7 +1,7 @@
 import { changedFields, isDestructive, type Phrase, reasonsFor, resourceChanges, VERBS, verbOf } from '../changes.ts';
 import { diffLines } from '../diff-lines.ts';
 import { blocks, fenced, folded, table } from '../markdown.ts';
-import type { ChangeView, PlanView } from '../views.ts';
+import type { ChangeView, FieldView, PlanView } from '../views.ts';
 import { counted, present, printable, shortKey } from '../words.ts';
 import { capped, type Detail, name, phrases } from './detail.ts';
 import { orderGraph } from './graph.ts';
@@ -38,8 +38,12 @@ function row(change: ChangeView, detail: Detail): string[] {
   return [action, name(shortKey(change.key), detail), phrases(why, detail)];
 }
 
+/** Every new job or pipeline is marked with these, which tells a reviewer nothing. The page has them. */
+const isBoilerplate = ({ action, type }: ChangeView, { path }: FieldView): boolean =>
+  action === 'create' && ['jobs', 'pipelines'].includes(type) && ['deployment', 'edit_mode', 'format'].includes(path);
+
 function diff(change: ChangeView, detail: Detail): string[] {
-  const fields = changedFields(change);
+  const fields = changedFields(change).filter((field) => !isBoilerplate(change, field));
   const lines = fields.slice(0, detail.fields).flatMap((field) => diffLines(field, detail.valueLength));
   return [
     `@@ ${verbOf(change)} ${printable(shortKey(change.key))} @@`,

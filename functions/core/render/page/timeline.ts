@@ -57,8 +57,21 @@ function lane(tracked: TrackedChange, span: Span | undefined, axis: Span, live: 
     <small>${span && duration(span.to - span.from)}</small>
     ${explained && html`<span class="said muted">${reason}${due && ` · next step in ${duration(dueAt - axis.to)}`}</span>`}`;
   // A refresh would close what a reader had opened, so a live page shows the steps that matter and offers no others.
-  const open = status === 'failed' || isUnderWay(progress);
+  const open = status === 'failed' || isUnderWay(progress) || progress.steps.some(({ outcome }) => outcome === 'wait');
   return disclosure('lane', line, room.details > 0 && (open || !live) && stepList(tracked), open);
+}
+
+/** By offset. Resources wait for the files that go up first, and pruning waits for the resources. */
+function stageStarts(all: readonly TrackedChange[], from: number): Map<number, number> {
+  const starts = new Map<number, number>();
+  let [start, latest, wasFiles] = [from, from, true];
+  for (const { change, progress } of all) {
+    const isFiles = change.type === 'files';
+    if (isFiles !== wasFiles) start = latest;
+    starts.set(change.offset, start);
+    [latest, wasFiles] = [Math.max(latest, progress.steps.at(-1)?.at ?? 0), isFiles];
+  }
+  return starts;
 }
 
 /** A waterfall: each change from when nothing held it back until its last step, on one axis. */
@@ -67,9 +80,13 @@ export function timeline(run: RunView, now: number, room: Room): Content {
   if (all.length === 0) return false;
   const axis = { from: run.startedAt, to: run.endedAt ?? now };
   const lastStepAt = new Map(run.progress.map(({ offset, steps }) => [offset, steps.at(-1)?.at]));
+  const stageAt = stageStarts(all, axis.from);
   const spanOf = ({ change, progress }: TrackedChange): Span | undefined => {
     const to = isUnderWay(progress) ? axis.to : progress.steps.at(-1)?.at;
-    const readyAt = change.after.reduce((latest, offset) => Math.max(latest, lastStepAt.get(offset) ?? 0), axis.from);
+    const readyAt = change.after.reduce(
+      (latest, offset) => Math.max(latest, lastStepAt.get(offset) ?? 0),
+      stageAt.get(change.offset) ?? axis.from,
+    );
     return to === undefined ? undefined : { from: Math.min(readyAt, progress.steps[0]?.at ?? to), to };
   };
   const length = axis.to - axis.from;
