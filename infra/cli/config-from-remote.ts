@@ -34,7 +34,7 @@ const WHEN_ABSENT: Readonly<Record<string, JsonObject>> = {
 };
 
 /** The config that declares a resource as it is, without what the workspace fills in by itself. */
-export function configFrom(kind: Kind, remote: JsonObject): JsonObject {
+export function configFrom(kind: Kind, id: string, remote: JsonObject): JsonObject {
   const inputs = configurableFields(kind.type).filter(
     (field) => kind.inputs?.includes(field) && !MARKS.includes(field),
   );
@@ -42,24 +42,46 @@ export function configFrom(kind: Kind, remote: JsonObject): JsonObject {
   const given = isObject(remote.spec) ? remote.spec : remote;
   const defaults = Object.entries(member(WHEN_ABSENT, kind.type) ?? {}).filter(([field]) => given[field] === undefined);
   const declared = { ...pick(given, ...inputs), ...Object.fromEntries(defaults) };
-  return asObject(tidy(kind, declared, configShapeOf(kind.type), ''));
+  return asObject(tidy({ kind, id, remote }, declared, configShapeOf(kind.type), ''));
 }
 
-function tidy(kind: Kind, value: Json | undefined, shape: Shape | undefined, pattern: string): Json | undefined {
+interface Resource {
+  readonly kind: Kind;
+  readonly id: string;
+  readonly remote: JsonObject;
+}
+
+/** Only where the value shows it. A job cluster's access mode, say, may as well be someone's choice, and stays. */
+function isFilledIn({ kind, id, remote }: Resource, value: Json, pattern: string): boolean {
   const rule = member(kind.fields, pattern);
-  const isDefault = Array.isArray(rule?.filled) && rule.filled.some((each) => jsonEquals(each, value));
-  if (!shape || value === undefined || value === null || rule === OUTPUT || isDefault) return undefined;
+  if (rule?.filled !== true) return rule === OUTPUT || (rule?.filled ?? []).some((each) => jsonEquals(each, value));
+  if (pattern.endsWith('.source')) return value === (remote.git_source ? 'GIT' : 'WORKSPACE');
+  if (pattern === 'run_as') return Object.values(asObject(value)).includes(remote.creator_user_name);
+  // Nobody could have named the id before the resource had it.
+  return asText(value).endsWith(`/${id}`);
+}
+
+function tidy(
+  resource: Resource,
+  value: Json | undefined,
+  shape: Shape | undefined,
+  pattern: string,
+): Json | undefined {
+  if (!shape || value === undefined || value === null || isFilledIn(resource, value, pattern)) return undefined;
   if (shape.type === 'any') return value;
   if (Array.isArray(value)) {
+    const reserved = member(resource.kind.fields, pattern)?.reserved;
     const items = value
-      .filter((item) => !rule?.reserved?.test(asText(asObject(item).key)))
-      .map((item, index) => tidy(kind, item, partOf(shape, index), `${pattern}[*]`) ?? (isObject(item) ? {} : item));
+      .filter((item) => !reserved?.test(asText(asObject(item).key)))
+      .map(
+        (item, index) => tidy(resource, item, partOf(shape, index), `${pattern}[*]`) ?? (isObject(item) ? {} : item),
+      );
     return items.length > 0 ? items : undefined;
   }
   if (!isObject(value)) return value;
   const ordered = shape.type === 'map' ? value : { ...pick(value, ...FIRST), ...omit(value, ...FIRST) };
   const members = Object.entries(ordered)
-    .map(([key, item]) => [key, tidy(kind, item, partOf(shape, key), joinPattern(pattern, key))] as const)
+    .map(([key, item]) => [key, tidy(resource, item, partOf(shape, key), joinPattern(pattern, key))] as const)
     .filter(([key, item]) => item !== undefined && !isNoise(key, item, shape));
   return members.length === 0 && shape.type === 'map' ? undefined : Object.fromEntries(members);
 }

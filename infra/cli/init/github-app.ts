@@ -9,6 +9,7 @@ import { toText } from '../../../functions/core/bytes.ts';
 import { MINUTE } from '../../../functions/core/clock.ts';
 import { Refusal } from '../../../functions/core/errors.ts';
 import { type JsonObject, stringifyJson } from '../../../functions/core/json.ts';
+import { type Content, html } from '../../../functions/core/render/page/html.ts';
 
 const Created = z.object({
   id: z.int(),
@@ -101,18 +102,17 @@ async function redeem(site: string, code: string): Promise<z.infer<typeof Create
   );
 }
 
-const escaped = (text: string): string => text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
-
-function formFor(wish: AppWish, state: string, here: string): string {
+function formFor(wish: AppWish, state: string, here: string): Content {
   const owner = wish.personal ? '' : `/organizations/${wish.path.split('/')[0]}`;
-  return `<form method="post" action="${escaped(`${wish.site}${owner}/settings/apps/new?state=${state}`)}">
-<input type="hidden" name="manifest" value="${escaped(stringifyJson(manifestFor(wish, `${here}/created`)))}">
-<p>GitHub will ask for the App's name, and then where to install it.</p><button autofocus>Continue on GitHub</button></form>`;
+  return html`<form method="post" action="${wish.site}${owner}/settings/apps/new?state=${state}">
+    <input type="hidden" name="manifest" value="${stringifyJson(manifestFor(wish, `${here}/created`))}">
+    <p>GitHub will ask for the App's name, and then where to install it.</p>
+    <button autofocus>Continue on GitHub</button>
+  </form>`;
 }
 
-const reply = (response: ServerResponse, status: number, html: string): void =>
-  void response
-    .writeHead(status, { 'content-type': 'text/html; charset=utf-8' })
-    .end(
-      `<!doctype html><title>Brickwright</title><body style="font: 1rem system-ui; margin: 4rem"><h1>Brickwright</h1>${html}`,
-    );
+function reply(response: ServerResponse, status: number, content: Content): void {
+  const page = html`<!doctype html><title>Brickwright</title>
+    <body style="font: 1rem system-ui; margin: 4rem"><h1>Brickwright</h1>${content}</body>`;
+  response.writeHead(status, { 'content-type': 'text/html; charset=utf-8' }).end(`${page}`);
+}

@@ -27,7 +27,7 @@ export async function watchRun(
     const record = await readValue(store, DEPLOYMENT, keys.deployment(deployment));
     const run = await viewRun(store, deployment, number);
     if (run && !isHeaded) {
-      say(paint(style, 'bold', `${runName(run)}, at ${shortCommit(run.commit)}, by ${run.startedBy}`));
+      say(paint(style, 'bold', `${runName(run)} at ${shortCommit(run.commit)} (${run.startedBy})`));
       isHeaded = true;
     }
     for (const line of run ? narrator.news(run) : []) say(line);

@@ -17,7 +17,7 @@ interface Work {
  */
 export const answeringProbes =
   <Given extends Services, Unit extends Work>(
-    examine: (services: Given, probe: Probe) => Promise<Check[]>,
+    examine: (services: NoInfer<Given>, probe: Probe) => Promise<Check[]>,
     handle: (services: Given, work: Unit) => Promise<unknown>,
   ) =>
   async (services: Given, work: Unit): Promise<unknown> => {

@@ -43,7 +43,7 @@ export const rollBack = (services: ForgeServices, request: Rollback): Promise<vo
     }
     await checkout.keep(candidate, snapshot);
     const pinned = { ...desired, source: candidate.source, pin: head };
-    return ordering({ desired: pinned, record }, { type: 'deploy' }, `rollback by ${by}`);
+    return ordering({ desired: pinned, record }, { type: 'deploy' }, `${by}, rolling back`);
   });
 
 /** Without a commit: the last one before today's content that was deployed in full. */

@@ -1,0 +1,93 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
+import { expect, test } from 'vitest';
+import { keys } from '../../../functions/core/engine/keys.ts';
+import { PROBE_ANSWER } from '../../../functions/core/engine/records/probe.ts';
+import { readValue } from '../../../functions/core/engine/records/record.ts';
+import { localAccount } from '../../../infra/local/account.ts';
+import { connectForge } from '../../adapters/forges/connect.ts';
+import { json as answer, scriptedFetch } from '../../adapters/scripted-fetch.ts';
+import { bundle } from '../../support/bundles.ts';
+import { scenario } from '../../support/scenario.ts';
+import { operatedStack } from './operated-stack.ts';
+
+interface Check {
+  subject: string;
+  status: string;
+}
+const notOk = (checks: Check[] = []) =>
+  Object.fromEntries(checks.filter(({ status }) => status !== 'ok').map((check) => [check.subject, check]));
+
+test('doctor passes a sound stack, and names each broken link with its remedy', async () => {
+  let failing: string[] = [];
+  const { stack, push, run, json, write } = await operatedStack({
+    mishap: ({ name }) => (failing.includes(name) ? 'fail' : undefined),
+  });
+  await push(bundle({}));
+  const sound = await run('doctor');
+  expect(sound).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/ok +workspace local +signed in .* as tester@/),
+  });
+  expect(sound.stdout).not.toMatch(/^(warn|FAIL)/m);
+  expect(await stack.store.list('rejected/')).toEqual([]);
+
+  failing = ['files', 'page', 'sweeper'];
+  write({ 'brickwright.yml': 'forges: [' });
+  stack.workspace.faults.fail('GET /api/2.0/preview/scim', { status: 403, message: 'no entry', times: 9 });
+  stack.forge.failNext('GET /repos/acme/data', 404);
+  const deadLetters = stack.queueUrls.apply.replace(/$/, '-dead-letters');
+  await sendTo(stack.endpoint, deadLetters);
+  const { healthy, checks } = await json('doctor --timeout 2');
+  const failed = (summary: string, hint: string) =>
+    expect.objectContaining({
+      status: 'failed',
+      summary: expect.stringContaining(summary),
+      hint: expect.stringContaining(hint),
+    });
+  expect(healthy).toBe(false);
+  expect(notOk(checks)).toMatchObject({
+    settings: failed('brickwright.yml:1', 'Check the indentation'),
+    'dead letters': failed('1 message on apply-dead-letters', 'sweeper'),
+    'function files': failed('no answer on the files queue', 'log'),
+    'function page': failed('answered 50', 'log'),
+    'repository local/acme/data': failed('(only for ', 'has access to the repository'),
+    'workspace local': failed('no entry', '/brickwright/workspace'),
+  });
+  expect(notOk(checks)).not.toHaveProperty(['function apply']);
+});
+
+const sendTo = (endpoint: string, QueueUrl: string) =>
+  new SQSClient(localAccount(endpoint)).send(new SendMessageCommand({ QueueUrl, MessageBody: '{}' }));
+
+test('a probe finds a missing secret, a missing parameter and a missing branch', async () => {
+  const { queue, store, parameters, runUntilIdle } = scenario({
+    rules: [{ branch: 'main', variables: { key: { parameter: '/team/key' } } }],
+  });
+  async function probe(name: 'requests' | 'apply', id: string) {
+    await queue.send(name, [{ body: JSON.stringify({ type: 'probe', id, webhookUrl: 'https://hook.test/' }) }]);
+    await runUntilIdle();
+    return notOk((await readValue(store, PROBE_ANSWER, keys.probe(id, name)))?.checks);
+  }
+  expect(await probe('requests', 'a')).toMatchObject({
+    'repository github.com/acme/data': { status: 'warning', summary: 'it has no branch main' },
+    'webhook of github.com/acme/data': { status: 'unknown' },
+  });
+  expect(Object.keys(await probe('apply', 'b'))).toEqual(['parameter /team/key']);
+  parameters.set('/forge', '{"token": "forge-token-canary"}');
+  const found = await probe('requests', 'c');
+  expect(Object.keys(found)).toEqual(['forge github.com']);
+  expect(JSON.stringify(found)).not.toContain('canary');
+});
+
+test("a repository's active webhooks are listed, or its App's one", async () => {
+  const hooks = [true, false].map((active) => ({ active, config: { url: `https://${active}.test/` } }));
+  const byToken = await connectForge({ fetch: scriptedFetch(answer(hooks)).fetch });
+  expect(await byToken.repository('acme/data').webhookUrls()).toEqual(['https://true.test/']);
+
+  const key = generateKeyPairSync('rsa', { modulusLength: 1024 }).privateKey.export({ type: 'pkcs1', format: 'pem' });
+  const { fetch, sent } = scriptedFetch(answer({ url: 'https://app.test/' }));
+  const byApp = await connectForge({ fetch, secret: { appId: 7, privateKey: key } });
+  expect(await byApp.repository('acme/data').webhookUrls()).toEqual(['https://app.test/']);
+  expect(sent).toMatchObject([{ url: 'https://api.github.com/app/hook/config' }]);
+});
