@@ -32,3 +32,11 @@ export const uploaded = ({ workspace }: Scenario, folder = INTERNAL) =>
       .filter(([path]) => path.startsWith(`${folder}/`))
       .map(([path, { content }]) => [path.slice(folder.length + 1), content]),
   );
+
+/** Makes a "wheel" of the module's text, and of a number that tells one build from another. */
+export const BUILD = `mkdir -p dist\ncat tool.py > dist/${wheel()}\necho " $$" >> dist/${wheel()}`;
+
+export const building = (build = BUILD, rest: JsonObject = {}) => ({
+  ...wheelBundle({ artifacts: { tool: { type: 'whl', build } }, ...rest }),
+  'tool.py': 'first',
+});
