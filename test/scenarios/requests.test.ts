@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../functions/core/clock.ts';
+import { OperatorRequest } from '../../functions/core/engine/message-formats.ts';
 import type { JsonObject } from '../../functions/core/json.ts';
 import { bundle, cluster, DEPLOYMENT, jobs, ROOT } from '../support/bundles.ts';
 import { lockByHand } from '../support/command.ts';
@@ -204,4 +206,13 @@ test.each([
   await ask(body);
   expect(await rejected()).toMatchObject([{ body, reason: expect.stringContaining(reason) }]);
   expect(await run()).toMatchObject({ number: 1 });
+});
+
+test('the documentation has a valid example of every request', () => {
+  const page = readFileSync(new URL('../../docs/requests.md', import.meta.url), 'utf8');
+  const shown = [...page.matchAll(/\{"type".*\}/g)].map(([example]) => OperatorRequest.parse(JSON.parse(example)).type);
+  const all = OperatorRequest.options.flatMap(({ shape: { type } }) =>
+    'options' in type ? type.options : [type.value],
+  );
+  expect(new Set(shown)).toEqual(new Set(all));
 });
