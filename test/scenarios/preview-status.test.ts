@@ -104,7 +104,7 @@ test('the check finishes although the pull request was merged before its plan', 
   expect(check(head).state).toBe('success');
 });
 
-test('forks are checked offline: no workspace call, no secret read, one notice and no deploy', async () => {
+test('forks are checked offline: no workspace call, no secret read, no build, one notice and no deploy', async () => {
   const world = pullScenario({
     rules: [{ branch: 'main', variables: { key: { parameter: '/key' } } }],
     parameters: { '/key': 'kept-away' },
@@ -141,6 +141,7 @@ test('forks are checked offline: no workspace call, no secret read, one notice a
   expect(preview(3)).toContain('1 bundle checked offline');
   expect(await world.say('/brickwright approve', { number: 3 })).toContain('a fork has no plan to approve');
   expect(workspace.requests).toHaveLength(calls);
+  expect(world.builder.jobs).toEqual([]);
   expect(new Set(secretReads.slice(reads))).toEqual(new Set(['/forge']));
 });
 

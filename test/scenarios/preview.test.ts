@@ -192,4 +192,4 @@ test('400 edits are shortened to fit, keep the totals and the delete, and link t
 
   await amend(bundle({ jobs: described('old') }));
   expect(preview()).toContain('Brickwright: 1 to delete');
-}, 60_000);
+});

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY } from '../../functions/core/clock.ts';
-import { bundle, cluster, jobs, reference } from '../support/bundles.ts';
+import { bundle, cluster, DEPLOYMENT, jobs, reference } from '../support/bundles.ts';
 import { asRead, type PullScenario, pullScenario } from '../support/pulls.ts';
 import { FORGE_TOKEN, WORKSPACE_TOKEN } from '../support/scenario.ts';
 
@@ -126,6 +126,37 @@ test.each([
   const permissions = [{ group_name: 'users', level: 'CAN_VIEW' }];
   await world.deploy(bundle(jobs('a'), { variables: VARIABLES, workspace, permissions }));
   expect(await expectNoLeak()).toContain('no access to [redacted]');
+});
+
+test('a value is masked by the name beside it, and under a secret-looking key however short it is', async () => {
+  const world = pullScenario();
+  const expectNoLeak = watch(world);
+  const holding = (token: string, pin: string) =>
+    bundle({
+      jobs: { j: { name: 'j', parameters: [{ name: 'api_token', default: token }] } },
+      clusters: { c: cluster({ spark_env_vars: { PIN: pin } }) },
+    });
+  await world.deploy(holding('canary-one', '7!'));
+  await world.propose(holding('canary-two', '8!'));
+  expect(world.preview().match(/^[-+] .*"\[redacted\]"$/gm)).toHaveLength(4);
+  await world.merge(1);
+  expect(await expectNoLeak()).not.toMatch(/[78]!/);
+});
+
+test('the reason why a run is held does not give a path or a name that is made from a secret', async () => {
+  const world = withSecrets();
+  const expectNoLeak = watch(world);
+  const at = (root_path: string) =>
+    bundle({ jobs: { j: { name: reference('var.stored') } } }, { variables: VARIABLES, workspace: { root_path } });
+  await world.deploy(at(`/Workspace/Teams/${reference('var.stored')}/.bundle/shop/main`));
+  await world.propose(at('/Workspace/Teams/plain'));
+  await world.merge(1);
+  expect(await world.run()).toMatchObject({ status: 'held' });
+
+  await world.store.delete(`state/${DEPLOYMENT}.json`);
+  await world.deploy(at('/Workspace/Teams/other'));
+  expect(await world.run()).toMatchObject({ number: 3, status: 'held' });
+  await expectNoLeak();
 });
 
 const KEY = `-----BEGIN KEY-----\ncanary-line-"one"+/=\n${'canary'.repeat(8000)}\n-----END KEY-----`;

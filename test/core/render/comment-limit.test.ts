@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { previewAsMarkdown } from '../../../functions/core/render/comment.ts';
+import { replyList } from '../../../functions/core/render/replies.ts';
 import { attribute, elements, parseMarkdown, tableRows, textOf } from './documents.ts';
 import { hostileText, previewsOf } from './hostile.ts';
 import { bundle, change, field, PAGE_URL, plan, preview } from './views.ts';
@@ -71,5 +72,15 @@ test('any preview fits any limit, with whole markup', () => {
       expect(text.includes('_Shortened to fit._')).toBe(text !== previewAsMarkdown(view, Number.POSITIVE_INFINITY));
     }),
     { seed: 16, numRuns: 150 },
+  );
+});
+
+test('a reply about more deployments than fit counts the rest', () => {
+  const answers = Array.from({ length: 8 }, (_, index) => ({
+    deployment: `prod/${index}/prod`,
+    markdown: 'approved.',
+  }));
+  expect(replyList(answers, 100)).toBe(
+    '- `prod/0/prod`: approved.\n- `prod/1/prod`: approved.\n- and 6 more deployments',
   );
 });

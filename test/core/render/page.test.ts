@@ -33,6 +33,13 @@ test('a bar starts when what it depends on ends, and a wait lasts until the next
   ]);
 });
 
+test('a resource that depends on nothing still starts only once the files are up', () => {
+  const changes = failedRun.plan.changes.map((change) => ({ ...change, after: [] }));
+  const page = parseHtml(runAsHtml({ ...failedRun, plan: { ...failedRun.plan, changes } }, NOW));
+  const lane = elements(page, 'summary').find((each) => textOf(each).startsWith('schemas.silver'));
+  expect(attribute(elements(lane, 'i')[0], 'style')).toBe('left:7.50%;width:7.50%');
+});
+
 test('a page refreshes only while there is more to come', () => {
   const deploying = bundle({ deploy: { number: 1, status: 'applying', reason: '' } });
   expect(refreshes(runAsHtml(activeRun, NOW))).toBe(true);

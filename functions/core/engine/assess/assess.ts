@@ -18,17 +18,18 @@ import type { State } from '../records/state.ts';
 import { toStore } from '../wanted.ts';
 import { bind, findKey, unbind } from './binding.ts';
 import { layOut, withFindings } from './changes.ts';
-import { type Declarations, declarationsOf } from './declared.ts';
+import { type Declarations, declarationsOf, uncheckedDeclarations } from './declared.ts';
 import { planFiles, wantedFiles } from './files.ts';
 import { guardsFor, prevented } from './guards.ts';
 import { settleIntents } from './intents.ts';
 import { findLibraries, type Libraries, librariesFolder } from './libraries.ts';
 import { type Places, placeLibraries } from './library-places.ts';
+import { knownSecrets, maskEnding, maskGuard, withoutSecrets } from './masking.ts';
 import { applyMoves } from './moves.ts';
 import { type Ordering, orderChanges } from './order.ts';
 import { protectedAmong } from './risks.ts';
 import { planSharing } from './sharing.ts';
-import { knownSecrets, type ResolvedSource, withoutSecrets } from './source.ts';
+import type { ResolvedSource } from './source.ts';
 import { holdForStrays } from './strays.ts';
 import { type Finding, type Reads, surveyResources } from './survey.ts';
 import { viewOfPlan } from './view.ts';
@@ -75,7 +76,8 @@ async function assessTask(inquiry: Inquiry, known: readonly string[]): Promise<A
   const folder = librariesFolder(bundle.paths.artifacts);
   const isComplete = task.type === 'deploy' && builds.length === 0;
   const places = await placeLibraries({ api, state: imported.state, folder, libraries, isComplete });
-  const declared = declarationsOf({ ...bundle, resources: places.resources });
+  const declare = task.type === 'destroy' || task.type === 'unbind' ? uncheckedDeclarations : declarationsOf;
+  const declared = declare({ ...bundle, resources: places.resources });
   const { state, findings, movedFrom } = await examine(
     inquiry,
     { ...imported.state, files: places.deployed },
@@ -98,6 +100,7 @@ async function assessTask(inquiry: Inquiry, known: readonly string[]): Promise<A
   const stored = stringifyJson([next.resources, coming]);
   const lingering = known.filter((secret) => stored.includes(stringifyJson(secret).slice(1, -1)));
   const applies = task.type === 'deploy' || task.type === 'destroy';
+  const strays = task.type === 'deploy' ? await holdForStrays({ api, deployment, bundle, state, findings }) : undefined;
   return {
     state: {
       ...next,
@@ -112,10 +115,13 @@ async function assessTask(inquiry: Inquiry, known: readonly string[]): Promise<A
       metadata: metadataOf(bundle),
     },
     view,
-    guards: [...imported.guards, ...guardsFor(view, task, inquiry.rule)],
+    guards: [
+      ...imported.guards.map((guard) => maskGuard(guard, maskFor(known))),
+      ...guardsFor(view, task, inquiry.rule),
+    ],
     obstacle:
       (applies ? prevented(ordering.findings, protectedAmong(findings)) : undefined) ??
-      (task.type === 'deploy' ? await holdForStrays({ api, deployment, bundle, state, findings }) : undefined),
+      (strays && maskEnding(strays, maskFor(known))),
     leftOut: whole.findings.length - ordering.findings.length,
   };
 }

@@ -27,6 +27,15 @@ export const graphOf = (declarations: Declarations): Graph =>
 
 /** Throws unless every reference leads somewhere and none leads in a circle. */
 export function declarationsOf(bundle: ResolvedBundle): Declarations {
+  const declarations = uncheckedDeclarations(bundle);
+  const dangling = [...declarations.values()].flatMap((node) => danglingIn(node, declarations));
+  const mistakes = [...dangling, ...cycleIn(declarations)];
+  if (mistakes.length > 0) throw new InvalidInput(mistakes);
+  return declarations;
+}
+
+/** For tasks that follow no reference, which a broken one must not hold up. */
+export function uncheckedDeclarations(bundle: ResolvedBundle): Declarations {
   const nodes = bundle.resources.flatMap((resource) =>
     nodesOf(resource, bundle.user).map((node): Declared => {
       const references = resourceReferencesIn(node.config);
@@ -41,10 +50,15 @@ export function declarationsOf(bundle: ResolvedBundle): Declarations {
       };
     }),
   );
-  const declarations = new Map(nodes.map((node) => [node.key, node]));
-  const mistakes = [...nodes.flatMap((node) => danglingIn(node, declarations)), ...cycleIn(declarations)];
-  if (mistakes.length > 0) throw new InvalidInput(mistakes);
-  return declarations;
+  return new Map(nodes.map((node) => [node.key, withHost(node, nodes)]));
+}
+
+/** A bundle may spell out the name of what a resource lives on, and then no reference puts them in order. */
+function withHost(node: Declared, nodes: readonly Declared[]): Declared {
+  const { livesOn } = node.kind;
+  const name = livesOn && node.config[livesOn.field];
+  const host = name && nodes.find(({ type, kind, config }) => type === livesOn.type && kind.nameOf(config) === name);
+  return host ? { ...node, dependsOn: [...new Set([...node.dependsOn, host.key])] } : node;
 }
 
 function danglingIn({ key, at, references }: Declared, declarations: Declarations): Diagnostic[] {

@@ -2,14 +2,13 @@ import { resolveBundle } from '../../bundle/resolve.ts';
 import type { Snapshot } from '../../bundle/snapshot.ts';
 import type { ResolvedBundle } from '../../bundle/types.ts';
 import type { Diagnostic } from '../../diagnostic.ts';
-import { InvalidInput, Refusal } from '../../errors.ts';
+import { InvalidInput } from '../../errors.ts';
 import { type Json, member } from '../../json.ts';
 import type { Services, WorkspaceAccess } from '../../ports.ts';
-import { type Mask, maskFor } from '../../secrets.ts';
+import { maskFor } from '../../secrets.ts';
 import { branchOf } from '../../settings/rules.ts';
 import { parameterNameIn, type Rule } from '../../settings/schema.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
-import { WorkspaceError } from '../../workspace/errors.ts';
 import { hostGuard } from '../../workspace/host.ts';
 import { recipesOf } from '../build/recipes.ts';
 import { type Build, findBuilds } from '../build/stored.ts';
@@ -17,8 +16,8 @@ import { deploymentName } from '../deployment-id.ts';
 import { loadBlob } from '../records/blob.ts';
 import type { Source } from '../records/desired.ts';
 import { loadSnapshot } from '../records/snapshot.ts';
-import type { State } from '../records/state.ts';
 import { requireRule } from '../rule.ts';
+import { maskDiagnostics, withoutSecrets } from './masking.ts';
 import { writtenSecrets } from './written-secrets.ts';
 
 export interface ResolvedSource {
@@ -83,19 +82,4 @@ export async function resolveSource(
   const { owner } = source;
   const builds = await findBuilds(store, owner, await recipesOf(bundle, snapshot, readBlob));
   return { bundle, snapshot, owner, builds, rule, warnings: masked, parameters, readBlob };
-}
-
-export const knownSecrets = ({ bundle, parameters }: ResolvedSource, state: State): string[] => [
-  ...bundle.secrets,
-  ...parameters,
-  ...(state.secrets ?? []),
-];
-
-export const maskDiagnostics = (diagnostics: readonly Diagnostic[], mask: Mask): Diagnostic[] =>
-  diagnostics.map(({ summary, hint, ...rest }) => ({ ...rest, summary: mask(summary), hint: hint && mask(hint) }));
-
-export function withoutSecrets(error: unknown, mask: Mask): unknown {
-  if (error instanceof InvalidInput) return new InvalidInput(maskDiagnostics(error.diagnostics, mask));
-  if (error instanceof Refusal) return new Refusal(mask(error.message), error.hint && mask(error.hint));
-  return error instanceof WorkspaceError ? new WorkspaceError(mask(error.message), error.details) : error;
 }

@@ -10,8 +10,9 @@ import { isSecretKey, type Mask, mapSecrets, REDACTED } from '../../secrets.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { type Change, type FilesChange, fileCounts, type ResourceChange } from '../records/plan.ts';
 import { toStore } from '../wanted.ts';
+import { maskDiagnostics } from './masking.ts';
 import { protectedAmong, type Risk, riskOf } from './risks.ts';
-import { maskDiagnostics, type ResolvedSource } from './source.ts';
+import type { ResolvedSource } from './source.ts';
 import { type Finding, READ_WIDTH } from './survey.ts';
 
 // The only way from a plan to what people are shown, so that secrets are masked in one place.

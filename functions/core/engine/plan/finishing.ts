@@ -4,7 +4,7 @@ import { explain } from '../../errors.ts';
 import { maskFor } from '../../secrets.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { removeIfEmpty } from '../../workspace/files.ts';
-import { withoutSecrets } from '../assess/source.ts';
+import { withoutSecrets } from '../assess/masking.ts';
 import { dropClaim } from '../assess/tenancy.ts';
 import { exportCliState, removeCliState } from '../handover/export.ts';
 import { releaseLock } from '../handover/lock.ts';
