@@ -27,7 +27,7 @@ export interface Row {
 
 export class Table {
   private readonly rows = new Map<string, Row>();
-  private readonly removed = new Map<string, Row>();
+  private readonly removed: Row[] = [];
 
   constructor(readonly entity: Entity) {}
 
@@ -55,8 +55,8 @@ export class Table {
     return this.rows.get(this.keyOf(id));
   }
 
-  findRemoved(id: string): Row | undefined {
-    return this.removed.get(this.keyOf(id));
+  findRemoved(matches: (row: Row) => boolean): Row | undefined {
+    return this.removed.findLast(matches);
   }
 
   get(id: string): Row {
@@ -97,7 +97,7 @@ export class Table {
   remove(id: string): void {
     const row = this.get(id);
     this.rows.delete(row.id);
-    this.removed.set(row.id, row);
+    this.removed.push(row);
   }
 
   private keyOf(id: string): string {

@@ -38,7 +38,7 @@ const target = (objectType: string, levels: string, find: Finder): PermissionTar
 
 const byId = (objectType: string, levels: string, entity: Entity): PermissionTarget => ({
   ...target(objectType, levels, (world, id) => world.table(entity).find(id)),
-  findRemoved: (world, id) => world.table(entity).findRemoved(id),
+  findRemoved: (world, id) => world.table(entity).findRemoved((row) => row.id === id),
 });
 
 /** For objects that are named by one id and secured under another. */
@@ -78,7 +78,10 @@ export const PERMISSION_TARGETS: Readonly<Record<string, PermissionTarget>> = {
   genie: byId('genie-space', 'CAN_READ CAN_VIEW CAN_RUN CAN_EDIT CAN_MANAGE', GENIE_SPACES),
   alertsv2: byId('alertv2', 'CAN_READ CAN_RUN CAN_EDIT CAN_MANAGE', ALERTS),
   apps: byId('apps', 'CAN_USE CAN_MANAGE', APPS),
-  'serving-endpoints': byInnerId('serving-endpoint', 'CAN_VIEW CAN_QUERY CAN_MANAGE', SERVING_ENDPOINTS),
+  'serving-endpoints': {
+    ...byInnerId('serving-endpoint', 'CAN_VIEW CAN_QUERY CAN_MANAGE', SERVING_ENDPOINTS),
+    findRemoved: (world, id) => world.table(SERVING_ENDPOINTS).findRemoved(({ doc }) => doc.id === id),
+  },
   'vector-search-endpoints': byInnerId('vector-search-endpoints', 'CAN_CREATE CAN_USE CAN_MANAGE', SEARCH_ENDPOINTS),
   'database-instances': byId('database-instances', 'CAN_CREATE CAN_USE CAN_MANAGE', DATABASE_INSTANCES),
   'database-projects': target('database-projects', 'CAN_CREATE CAN_USE CAN_MANAGE', (world, id) =>

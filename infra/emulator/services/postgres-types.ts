@@ -1,3 +1,4 @@
+import { SECOND } from '../../../functions/core/clock.ts';
 import { asObject, asText, type JsonObject, member, omit, pick } from '../../../functions/core/json.ts';
 import { type ApiError, alreadyExists, badRequest, invalid, notFound } from '../api-error.ts';
 import type { Entity, Row } from '../table.ts';
@@ -15,7 +16,7 @@ export interface PostgresType {
   /** The fields of the spec that an `update_mask` may name. With none, there is no update. */
   readonly editable: readonly string[];
   readonly status: (spec: JsonObject, row: Row, world: World) => JsonObject;
-  readonly validate?: (spec: JsonObject, id: string) => void;
+  readonly validate?: (spec: JsonObject, id: string, world: World) => void;
   /** The child that comes with each one, and can only go with it. */
   readonly comesWith?: { readonly collection: string; readonly id: string; readonly spec: JsonObject };
 }
@@ -29,6 +30,13 @@ const entity = (type: string, noun: string, taken?: () => ApiError): Entity => (
 
 const projectOf = (name: string): string => name.split('/').slice(0, 2).join('/');
 
+/** A duration is seconds, such as `86400s`. */
+function timeAfter(world: World, duration: string): string {
+  if (!/^\d{1,10}(\.\d+)?s$/.test(duration)) throw invalid(`'${duration}' is not a duration such as '3600s'.`);
+  return new Date(Date.parse(world.nextTimestamp()) + Number.parseFloat(duration) * SECOND).toISOString();
+}
+
+const HOST_LABEL = /^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$/;
 const ROOT_BRANCH = 'production';
 const ENDPOINT_DEFAULTS = {
   autoscaling_limit_min_cu: 1,
@@ -75,7 +83,7 @@ const BRANCHES: PostgresType = {
   idField: 'branch_id',
   parent: PROJECTS,
   editable: ['is_protected', 'expire_time', 'no_expiry', 'ttl', 'expiration'],
-  status(spec, { id, doc }) {
+  status(spec, { id, doc }, world) {
     const isRoot = doc.branch_id === ROOT_BRANCH;
     const source = {
       source_branch: `${projectOf(id)}/branches/${ROOT_BRANCH}`,
@@ -86,6 +94,7 @@ const BRANCHES: PostgresType = {
       is_protected: false,
       ...(isRoot ? {} : source),
       ...omit(spec, 'no_expiry', 'ttl'),
+      ...(spec.ttl && { expire_time: timeAfter(world, asText(spec.ttl)) }),
       branch_id: doc.branch_id,
       default: isRoot,
       current_state: 'READY',
@@ -125,8 +134,13 @@ const DATABASES: PostgresType = {
   lacksUid: true,
   editable: ['postgres_database', 'role'],
   status: (spec, { doc }) => ({ ...spec, database_id: doc.database_id }),
-  validate(spec) {
+  validate(spec, id, world) {
     if (!spec.role) throw invalid("Field 'database.spec.role' is required.");
+    if (!HOST_LABEL.test(id)) throw invalid(`Field database_id must match pattern ${HOST_LABEL.source}, got '${id}'.`);
+    const role = asText(spec.role);
+    if (!world.table(ROLES.entity).find(role)) {
+      throw notFound(`role not found; role_id:"${role.split('/').at(-1)}"`, 'NOT_FOUND');
+    }
   },
 };
 

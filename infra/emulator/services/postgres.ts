@@ -73,7 +73,7 @@ function create(call: Call, type: PostgresType): JsonObject {
   const parent = resolve(world, type.parent, params);
   const id = required(call, type.idField);
   const spec = asObject(body.spec);
-  type.validate?.(spec, id);
+  type.validate?.(spec, id, world);
   const replaced = flag(call, 'replace_existing') && world.table(type.entity).find(nameIn(parent, type, id));
   if (replaced) configure(world, type, replaced, spec);
   const row = replaced || insert(call, type, parent, id, spec);

@@ -59,3 +59,22 @@ test('in a slow workspace an operation takes time, and an endpoint settles later
   pass(20);
   expect(outcome('DELETE', `${BRANCH}/endpoints/replica`)).toBe('200');
 });
+
+test('a database needs an id fit for a host name, and a role that exists', () => {
+  const { post, outcome } = withProject();
+  const create = (id) =>
+    outcome('POST', `${BRANCH}/databases?database_id=${id}`, {
+      spec: { role: 'projects/shop/branches/production/roles/clerk' },
+    });
+  expect(create('orders')).toBe('404 NOT_FOUND');
+  post(`${BRANCH}/roles?role_id=clerk`, {});
+  expect(['Orders', 'old_orders', 'orders-'].map(create)).toEqual(Array(3).fill('400 INVALID_PARAMETER_VALUE'));
+  expect(create('orders')).toBe('200');
+});
+
+test("a branch's time to live is read back as the time at which it expires", () => {
+  const { post, outcome } = withProject();
+  const { response } = post(`${PROJECT}/branches?branch_id=trial`, { spec: { ttl: '86400s' } });
+  expect(response.status.expire_time).toMatch(/^2026-06-02T00:00:00/);
+  expect(outcome('POST', `${PROJECT}/branches?branch_id=odd`, { spec: { ttl: 'a day' } })).toMatch(/^400/);
+});
