@@ -6,7 +6,7 @@ import { done, failed } from './kind.ts';
 import { created, nameFrom } from './shared/answers.ts';
 import { defineKind } from './shared/define.ts';
 import { ETAG, editedInUi, holdsDocument, serialised } from './shared/documents.ts';
-import { ensureParent, WORKSPACE_PATH } from './shared/folders.ts';
+import { createInParent, WORKSPACE_PATH } from './shared/folders.ts';
 import { itemPath } from './shared/rest.ts';
 import { each, immutable, managed, writeOnly } from './shared/rules.ts';
 
@@ -49,8 +49,9 @@ export const dashboards = defineKind({
   },
 
   async create(call) {
-    await ensureParent(call);
-    const { dashboard_id, etag } = await call.api.post(DASHBOARDS, draftOf(call.config), queryOf(call.config));
+    const { api, config } = call;
+    const send = (): Promise<JsonObject> => api.post(DASHBOARDS, draftOf(config), queryOf(config));
+    const { dashboard_id, etag } = await createInParent(call, send);
     return { ...created(dashboard_id, { etag }), memo: { etag } };
   },
 

@@ -4,7 +4,7 @@ import { created, nameFrom } from './shared/answers.ts';
 import { patchOf, touches } from './shared/changes.ts';
 import { defineKind } from './shared/define.ts';
 import { compactJson, ETAG, editedInUi, holdsDocument, serialised } from './shared/documents.ts';
-import { ensureParent, mayBeIn, WORKSPACE_PATH } from './shared/folders.ts';
+import { createInParent, ensureParent, mayBeIn, WORKSPACE_PATH } from './shared/folders.ts';
 import { itemPath } from './shared/rest.ts';
 import { filled, writeOnly } from './shared/rules.ts';
 
@@ -41,8 +41,7 @@ export const genieSpaces = defineKind({
   },
 
   async create(call) {
-    await ensureParent(call);
-    const { space_id, etag } = await call.api.post(SPACES, call.config);
+    const { space_id, etag } = await createInParent(call, () => call.api.post(SPACES, call.config));
     return { ...created(space_id, { etag }), memo: { etag } };
   },
 

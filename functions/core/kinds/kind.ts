@@ -39,6 +39,8 @@ export interface Subject {
   readonly user: string;
   /** The prepared config that is wanted, or, for a resource on its way out, the one last applied. */
   readonly config: JsonObject;
+  /** The bundle's `workspace.resource_path`, which is not made until something goes into it. */
+  readonly ownFolder?: string;
 }
 
 export interface Creating extends Subject {
@@ -90,6 +92,8 @@ export interface Kind {
   readonly permissionsOn?: { readonly objectType: string; readonly idField?: string };
   /** Its type in Unity Catalog's grants. */
   readonly securable?: string;
+  /** The resource, named in this field, that it must come after and is of no use without. */
+  readonly livesOn?: { readonly type: string; readonly field: string };
   /** What a delete or a recreate destroys, if that is data. Such a change needs an approval. */
   loses?(applied: JsonObject): string | undefined;
   /** Its name in the workspace: a key that is renamed while this stays is a move. */

@@ -29,6 +29,7 @@ export const vectorSearchIndexes = defineKind({
   },
   patienceMinutes: 75,
   securable: 'table',
+  livesOn: { type: 'vector_search_endpoints', field: 'endpoint_name' },
   urlPath: (id) => explorerPath(id),
   loses: () => 'all its vectors',
   ...namedCollection({ path: INDEXES, nameOf: nameFrom('name') }),

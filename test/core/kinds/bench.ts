@@ -15,7 +15,7 @@ import { replaceReferences } from '../../../functions/core/reference-syntax.ts';
 import { WorkspaceApi } from '../../../functions/core/workspace/api.ts';
 import { createEmulator, type EmulatorOptions } from '../../../infra/emulator/emulator.ts';
 import { DEFAULT_USER as user } from '../../../infra/emulator/world.ts';
-import { SAMPLES } from './samples.ts';
+import { FOLDER, SAMPLES } from './samples.ts';
 
 const STEP_MS = 20_000;
 const MOST_STEPS = 100;
@@ -31,6 +31,7 @@ export function bench(options: EmulatorOptions = {}) {
   const connection = { host: 'https://bench.test', credentials: { token: 'bench' }, fetch: workspace.fetch };
   const api = new WorkspaceApi(connectWorkspace(connection));
   const waits: string[] = [];
+  workspace.call('POST', '/api/2.0/workspace/mkdirs', { path: FOLDER });
 
   async function untilDone(step: (memo: JsonObject) => Promise<Outcome>, first: JsonObject = {}) {
     let memo = first;

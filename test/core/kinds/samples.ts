@@ -19,7 +19,7 @@ const sample = (
   more: Pick<Sample, 'needs' | 'variables'> = {},
 ): Sample => ({ config, changed: { ...config, ...edit }, action, ...more });
 
-const FOLDER = '/Workspace/Shared/samples';
+export const FOLDER = '/Workspace/Shared/samples';
 const JOB = {
   name: 'nightly',
   max_concurrent_runs: 1,

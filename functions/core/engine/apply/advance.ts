@@ -81,7 +81,7 @@ async function takeStep(
     if (change.work !== 'resource') return await stepFiles(step, change, services.store);
     if (change.problem) return { outcome: 'failed', reason: change.problem };
     const config = wantedBy(change, await readChanges(services.store, message, Object.values(change.awaits)));
-    const call = { api: leased.api, user: plan.user, config };
+    const call = { api: leased.api, user: plan.user, config, ownFolder: plan.paths.resources };
     return await stepResource({ ...step, change, kind: requireKind(change.type), call });
   } catch (error) {
     if (error instanceof Overtaken) throw error;

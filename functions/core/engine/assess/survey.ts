@@ -2,7 +2,7 @@ import { groupBy, mapLimited } from '../../concurrency.ts';
 import { adoptedState } from '../../diff/adopt.ts';
 import { layersOf } from '../../diff/graph.ts';
 import { holdsReference, isId, type ResourceReference, resourceReferencesIn } from '../../diff/references.ts';
-import { diffResource } from '../../diff/three-way.ts';
+import { diffOf, diffResource } from '../../diff/three-way.ts';
 import type { Action, FieldChange } from '../../diff/types.ts';
 import { InvalidInput, Refusal } from '../../errors.ts';
 import { formatFieldPath, valueAt } from '../../field-path.ts';
@@ -99,13 +99,28 @@ async function examine(
   if (parent?.action === 'create') return { ...base, action: 'update', fields: [], applied: entry.config };
 
   const isAskedAbout = asked.some(({ field }) => !isId(field) && valueAt(config, field) === undefined);
-  if (!survey.readsAll && !isAskedAbout && isAsLastApplied(kind, wanted, entry)) {
+  const uprooted = uprooting(declared, wanted, earlier);
+  if (!survey.readsAll && !isAskedAbout && !uprooted && isAsLastApplied(kind, wanted, entry)) {
     return { ...base, action: 'skip', fields: [], applied: entry.config };
   }
   const remote = await read(survey, key, kind, entry, wanted);
   if (!remote) return { ...base, action: 'create', fields: [], applied: entry.config };
   const applied = entry.config ?? { ...adoptedState(kind, wanted, remote), ...(entry.etag && { etag: entry.etag }) };
-  return { ...base, ...diffResource(kind, { applied, attempted: entry.attempted, wanted, remote }), applied, remote };
+  const diff = diffResource(kind, { applied, attempted: entry.attempted, wanted, remote });
+  return { ...base, ...(uprooted ? diffOf([...diff.fields, uprooted]) : diff), applied, remote };
+}
+
+/** What lives on a resource that is recreated is recreated with it, under the same approval. */
+function uprooting({ kind, dependsOn }: Declared, wanted: JsonObject, earlier: Findings): FieldChange | undefined {
+  if (!kind.livesOn) return undefined;
+  const { type, field } = kind.livesOn;
+  const name = wanted[field];
+  const host = dependsOn
+    .map((key) => earlier.get(key))
+    .find((other) => other?.kind.type === type && other.entry?.id === name);
+  if (host?.action !== 'recreate') return undefined;
+  const reason = `it cannot outlive ${shortKey(host.key)}`;
+  return { path: field, action: 'recreate', origin: 'config', reason, applied: name, wanted: name, remote: name };
 }
 
 const isAsLastApplied = (kind: Kind, wanted: JsonObject, { config, attempted, unfinished }: Entry): boolean =>

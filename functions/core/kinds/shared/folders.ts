@@ -1,5 +1,6 @@
 import type { FieldRule } from '../../diff/types.ts';
 import { asText, type Json } from '../../json.ts';
+import { isMissing, refusalIn } from '../../workspace/errors.ts';
 import { makeFolder, statusOf } from '../../workspace/files.ts';
 import type { Subject } from '../kind.ts';
 
@@ -24,3 +25,22 @@ export async function ensureParent({ api, config }: Subject): Promise<void> {
   const folder = asText(config.parent_path);
   if (folder && !(await statusOf(api, folder))) await makeFolder(api, folder);
 }
+
+/** A create in `parent_path`. A folder that the bundle chose is made only once the workspace has asked for it. */
+export async function createInParent<T>({ api, config, ownFolder }: Subject, create: () => Promise<T>): Promise<T> {
+  const folder = asText(config.parent_path);
+  if (!folder) return create();
+  if (plainPath(folder) !== plainPath(ownFolder ?? '')) {
+    try {
+      return await create();
+    } catch (error) {
+      if (!lacksFolder(error)) throw error;
+    }
+  }
+  await makeFolder(api, folder);
+  return create();
+}
+
+/** Genie calls a missing folder a bad parameter. */
+const lacksFolder = (error: unknown): boolean =>
+  isMissing(error) || /tree node .* does not exist/i.test(refusalIn(error)?.message ?? '');
