@@ -8,15 +8,15 @@ const many = <T>(length: number, make: (index: number) => T) => Array.from({ len
 const costly = '"'.repeat(199);
 
 test('a run with very many changes keeps its totals, its failure and its delete', () => {
-  const changes = [...many(2500, (index) => change('create', `jobs.${index}${costly}`)), change('delete', 'jobs.last')];
+  const changes = [...many(3000, (index) => change('create', `jobs.${index}${costly}`)), change('delete', 'jobs.last')];
   const progress = changes.map((_, offset) =>
-    offset === 2499
+    offset === 2999
       ? { offset, status: 'failed' as const, reason: 'no quota', steps: [step(2, 'failed')] }
       : { offset, status: 'done' as const, steps: [] },
   );
   const page = runAsHtml({ ...failedRun, plan: plan(changes), progress }, START);
   expect(sizeOf(page)).toBeLessThan(LIMIT);
-  for (const part of ['2500 to create, 1 to delete', 'no quota', 'jobs.last', 'more changes not shown', '--run 17']) {
+  for (const part of ['3000 to create, 1 to delete', 'no quota', 'jobs.last', 'more changes not shown', '--run 17']) {
     expect(page.includes(part), part).toBe(true);
   }
 });
@@ -24,7 +24,7 @@ test('a run with very many changes keeps its totals, its failure and its delete'
 test('a preview with one huge error, or very many bundles, still fits', () => {
   const failed = (summary: string, index = 0) =>
     bundle({ deployment: `prod/${index}/prod`, diagnostics: [{ severity: 'error', summary }] });
-  for (const bundles of [[failed('é'.repeat(LIMIT / 2))], many(5000, (index) => failed(costly, index))]) {
+  for (const bundles of [[failed('é'.repeat(LIMIT / 2))], many(6000, (index) => failed(costly, index))]) {
     const page = previewAsHtml(preview(bundles), START);
     expect(sizeOf(page)).toBeLessThan(LIMIT);
     expect(page.includes('shortened to fit')).toBe(true);
