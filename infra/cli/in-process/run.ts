@@ -13,9 +13,11 @@ import { obey } from '../../../functions/core/engine/requests/orders.ts';
 import { viewRun } from '../../../functions/core/engine/views/run.ts';
 import { Refusal } from '../../../functions/core/errors.ts';
 import type { RunView } from '../../../functions/core/render/views.ts';
+import { tell } from '../output.ts';
 import { userName } from '../terminal.ts';
 import type { LocalDeployment } from './deployment.ts';
 import { lockFolder } from './folder-lock.ts';
+import { forgetOldBuilds } from './old-builds.ts';
 import { pump } from './pump.ts';
 
 const NEWS_EVERY = SECOND / 2;
@@ -49,6 +51,7 @@ export async function runLocally(local: LocalDeployment, task: Task, choices: Ru
     }
     // Plans hold secrets, and nothing here reads a run once it has ended.
     for (const prefix of ['plans', 'runs', 'builds']) await disk.delete(`${prefix}/${deployment}/`);
+    await forgetOldBuilds(disk);
     return view;
   } finally {
     process.off('SIGINT', cancel);
@@ -63,6 +66,8 @@ const recordOf = ({ disk, deployment }: LocalDeployment): Promise<Deployment | u
 async function order(local: LocalDeployment, task: Task, { autoApprove, forceLock }: RunChoices): Promise<void> {
   const { deployment, source } = local;
   const { generation = 0, active, blockedBy } = (await recordOf(local)) ?? {};
+  if (active)
+    tell('An earlier command was cut short. Its calls may still land, so this first waits up to a few minutes.');
   const by = userName();
   const desired = {
     source,

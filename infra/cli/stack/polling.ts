@@ -17,11 +17,12 @@ export interface WatchFlags extends StackChoice, OutputFlags {
 
 /** Looks again and again, ever more slowly, until `look` finds something. `undefined` if the time runs out first. */
 export async function poll<T>(look: () => Promise<T | undefined>, seconds = Infinity): Promise<T | undefined> {
-  const end = performance.now() + seconds * SECOND;
+  const end = Date.now() + seconds * SECOND;
   for (let pause = FIRST_PAUSE; ; pause = Math.min(pause * 1.3, LONGEST_PAUSE)) {
+    const isLast = Date.now() >= end;
     const found = await look();
-    if (found !== undefined || performance.now() >= end) return found;
-    await sleep(Math.min(pause, end - performance.now()));
+    if (found !== undefined || isLast) return found;
+    await sleep(Math.max(0, Math.min(pause, end - Date.now())));
   }
 }
 

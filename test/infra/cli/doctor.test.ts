@@ -1,14 +1,18 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { SECOND } from '../../../functions/core/clock.ts';
 import { keys } from '../../../functions/core/engine/keys.ts';
+import { examineForges } from '../../../functions/core/engine/probe/forges.ts';
 import { PROBE_ANSWER } from '../../../functions/core/engine/records/probe.ts';
 import { readValue } from '../../../functions/core/engine/records/record.ts';
+import { QUEUE_NAMES } from '../../../functions/core/ports.ts';
 import { localAccount } from '../../../infra/local/account.ts';
-import { connectForge } from '../../adapters/forges/connect.ts';
+import { memoryForge } from '../../../infra/local/forge/memory-forge.ts';
+import { connectForge, TOKEN } from '../../adapters/forges/connect.ts';
 import { json as answer, scriptedFetch } from '../../adapters/scripted-fetch.ts';
 import { bundle } from '../../support/bundles.ts';
-import { scenario } from '../../support/scenario.ts';
+import { scenario, settingsFor } from '../../support/scenario.ts';
 import { operatedStack } from './operated-stack.ts';
 
 interface Check {
@@ -20,7 +24,7 @@ const notOk = (checks: Check[] = []) =>
 
 test('doctor passes a sound stack, and names each broken link with its remedy', async () => {
   let failing: string[] = [];
-  const { stack, push, run, json, write } = await operatedStack({
+  const { stack, skipTime, push, run, json, write } = await operatedStack({
     mishap: ({ name }) => (failing.includes(name) ? 'fail' : undefined),
   });
   await push(bundle({}));
@@ -32,13 +36,29 @@ test('doctor passes a sound stack, and names each broken link with its remedy', 
   expect(sound.stdout).not.toMatch(/^(warn|FAIL)/m);
   expect(await stack.store.list('rejected/')).toEqual([]);
 
+  // As an installed stack, whose settings can be compared with the file.
+  vi.stubEnv('AWS_ENDPOINT_URL', stack.endpoint);
+  const compare = async (settings: object) => {
+    write({ 'brickwright.yml': JSON.stringify(settings) });
+    return (await run('doctor --stack brickwright --region us-east-1')).stdout;
+  };
+  expect(await compare(stack.settings)).toMatch(/^ok +installed settings/m);
+  expect(await compare({ ...stack.settings, limits: { busySteps: 1 } })).toMatch(
+    /^warn +installed settings.*\n.*npm run deploy/m,
+  );
+
   failing = ['files', 'page', 'sweeper'];
   write({ 'brickwright.yml': 'forges: [' });
   stack.workspace.faults.fail('GET /api/2.0/preview/scim', { status: 403, message: 'no entry', times: 9 });
   stack.forge.failNext('GET /repos/acme/data', 404);
   const deadLetters = stack.queueUrls.apply.replace(/$/, '-dead-letters');
   await sendTo(stack.endpoint, deadLetters);
-  const { healthy, checks } = await json('doctor --timeout 2');
+  const answers = async () => (await stack.store.list('probes/')).length;
+  const allButOne = (await answers()) + QUEUE_NAMES.length - 1;
+  const examining = json('doctor --timeout 30');
+  await vi.waitUntil(async () => (await answers()) === allButOne, { timeout: 30 * SECOND, interval: 20 });
+  skipTime(30 * SECOND);
+  const { healthy, checks } = await examining;
   const failed = (summary: string, hint: string) =>
     expect.objectContaining({
       status: 'failed',
@@ -78,6 +98,19 @@ test('a probe finds a missing secret, a missing parameter and a missing branch',
   const found = await probe('requests', 'c');
   expect(Object.keys(found)).toEqual(['forge github.com']);
   expect(JSON.stringify(found)).not.toContain('canary');
+});
+
+test.each([
+  ['https://hook.test', 'ok'],
+  ['https://other.test/?token=canary', 'warning'],
+])('a webhook to %s is judged %s, and its address is not repeated', async (url, status) => {
+  const site = memoryForge({ clock: Date, token: TOKEN, webhookSecret: 'secret' });
+  const fetch = async (address: string, init: RequestInit) =>
+    address.includes('/hooks') ? answer([{ active: true, config: { url } }]) : site.fetch(address, init);
+  const services = { settings: settingsFor({}), forge: () => connectForge({ fetch }) };
+  const checks = await examineForges(services as never, { type: 'probe', id: 'a', webhookUrl: 'https://hook.test/' });
+  expect(checks.at(-1)).toMatchObject({ subject: 'webhook of github.com/acme/data', status });
+  expect(JSON.stringify(checks)).not.toContain('canary');
 });
 
 test("a repository's active webhooks are listed, or its App's one", async () => {

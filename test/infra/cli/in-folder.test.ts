@@ -123,7 +123,7 @@ test('a deploy that is killed as its create lands is finished by the next, with 
 
   skippingClock()(HOUR);
   write(bundle(jobs('a', 'b')));
-  expect(await run('deploy')).toMatchObject({ code: 0 });
+  expect(await run('deploy')).toMatchObject({ code: 0, stderr: expect.stringContaining('was cut short') });
   expect(names()).toEqual(['a', 'b']);
   expect(workspace.inventory()).toContainEqual(created);
 });

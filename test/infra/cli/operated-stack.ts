@@ -7,7 +7,8 @@ import { skippingClock } from '../../support/skipping-clock.ts';
 
 /** A local stack, a clone that pushes to it, and the command pointed at it. */
 export async function operatedStack(options: LocalStackOptions = {}) {
-  const stack = await startLocalStack({ skipTime: skippingClock(), ...options });
+  const skipTime = skippingClock();
+  const stack = await startLocalStack({ skipTime, ...options });
   onTestFinished(() => stack.close());
   const line = commandLine({ BRICKWRIGHT_LOCAL: stack.endpoint });
   const clone = await workTree(join(line.folder, 'clone'), stack.forge.gitUrl());
@@ -24,5 +25,5 @@ export async function operatedStack(options: LocalStackOptions = {}) {
       .inventory()
       .map(({ name }) => name)
       .sort();
-  return { ...line, stack, clone, push, names };
+  return { ...line, stack, skipTime, push, names };
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { SECOND } from '../../../functions/core/clock.ts';
 import { deploymentsNamed } from '../../../infra/cli/stack/names.ts';
 import { bundle, jobs, ROOT } from '../../support/bundles.ts';
 import { lockByHand } from '../../support/command.ts';
@@ -105,7 +106,7 @@ test('each command that the engine advises works when it is pasted', async () =>
 
 test('status tells of drift, a pause, messages set aside and a damaged record; a request tells of its fate', async () => {
   let isFailing = false;
-  const { stack, push, run, json, names } = await operatedStack({
+  const { stack, skipTime, push, run, json, names } = await operatedStack({
     limits: { driftHours: 0.0000001 },
     mishap: ({ name }) => (isFailing && name === 'requests' ? 'fail' : undefined),
   });
@@ -152,6 +153,7 @@ test('status tells of drift, a pause, messages set aside and a damaged record; a
   expect(lines.map((line) => JSON.parse(line).deployments[0].paused_by)).toEqual([null, 'bob']);
 
   isFailing = true;
-  const unanswered = await run('resume main --timeout 1 --id late');
-  expect(unanswered).toMatchObject({ code: 1, stderr: expect.stringMatching(/no answer within 1 s\n.*--id late/) });
+  const hurry = setInterval(skipTime, 20, 10 * SECOND);
+  const unanswered = await run('resume main --timeout 30 --id late').finally(() => clearInterval(hurry));
+  expect(unanswered).toMatchObject({ code: 1, stderr: expect.stringMatching(/no answer within 30 s\n.*--id late/) });
 });

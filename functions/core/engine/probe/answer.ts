@@ -11,6 +11,11 @@ interface Work {
   readonly bodies: readonly [string, ...string[]];
 }
 
+export function probeIn(body: string): Probe | undefined {
+  const decoded = body.includes('"probe"') ? decodeMessage(Probe, body) : undefined;
+  return decoded && 'message' in decoded ? decoded.message : undefined;
+}
+
 /**
  * Lets a function answer a probe besides its usual work. The checks are made here, and not by the command, because
  * only here are the role, the network and the secrets those that a deploy has. A probe comes in a group of its own.
@@ -21,11 +26,10 @@ export const answeringProbes =
     handle: (services: Given, work: Unit) => Promise<unknown>,
   ) =>
   async (services: Given, work: Unit): Promise<unknown> => {
-    const [body] = work.bodies;
-    const decoded = body.includes('"probe"') ? decodeMessage(Probe, body) : undefined;
-    if (!decoded || 'problem' in decoded) return handle(services, work);
-    const answer = { settings: digestOfSettings(services.settings), checks: await examine(services, decoded.message) };
-    return putValue(services.store, PROBE_ANSWER, keys.probe(decoded.message.id, work.queue), answer);
+    const probe = probeIn(work.bodies[0]);
+    if (!probe) return handle(services, work);
+    const answer = { settings: digestOfSettings(services.settings), checks: await examine(services, probe) };
+    return putValue(services.store, PROBE_ANSWER, keys.probe(probe.id, work.queue), answer);
   };
 
 /** Passes with the words that `look` returns, or fails with its error. `hint` is for an error that has none. */

@@ -3,6 +3,7 @@ import { command } from '../../shell.ts';
 import { ChangeMessage, PreviewMessage, ReportMessage, Request, WakeUp } from '../message-formats.ts';
 import { queueSteps, receive, wakePlanner } from '../messages.ts';
 import { failedPreview, settlePreview } from '../preview/settle.ts';
+import { probeIn } from '../probe/answer.ts';
 import { putOff } from '../put-off.ts';
 import { closeChange } from '../records/change.ts';
 import { sendNotice } from '../records/notice.ts';
@@ -15,6 +16,8 @@ const deathIn = (queue: QueueName): string =>
 export async function handleDeadLetter(services: Services, queue: QueueName, body: string): Promise<void> {
   const reason = deathIn(queue);
   services.log.warn('settling a dead letter', { queue });
+  // Its sender has long since reported the silence.
+  if (probeIn(body)) return;
   switch (queue) {
     case 'apply':
     case 'files': {
