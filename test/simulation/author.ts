@@ -18,14 +18,17 @@ export class Author {
     return this.chance.happens(0.7) ? this.#add(one) : one;
   }
 
-  edit({ resources, files }: Design): Design {
-    const edited = this.#editOnce({ resources, files });
+  /** The first edit is to a resource of the `preferred` type, if there is one. */
+  edit({ resources, files }: Design, preferred?: Type): Design {
+    const edited = this.#editOnce(
+      { resources, files },
+      resources.find(({ type }) => type === preferred),
+    );
     return this.chance.happens(0.4) ? this.edit(edited) : edited;
   }
 
-  #editOnce(design: Design): Design {
-    const target = this.chance.pick(design.resources);
-    const edit = target ? this.chance.weighted({ add: 3, change: 8, remove: 2, file: 2 }) : 'add';
+  #editOnce(design: Design, target = this.chance.pick(design.resources)): Design {
+    const edit = target ? this.chance.weighted({ add: 3, change: 8, remove: 3, file: 2 }) : 'add';
     if (edit === 'add') return this.#add(design);
     if (edit === 'remove') return without(design, target);
     if (edit === 'file') return this.#editFile(design);

@@ -24,6 +24,8 @@ export interface Surroundings {
 export interface Call<T> {
   readonly service: Service;
   readonly isWrite?: boolean;
+  /** It is a write to a resource. */
+  readonly isChange?: boolean;
   describe(): string;
   land(): T | Promise<T>;
   /** What a client that repeats calls makes of a lost answer. */
@@ -41,6 +43,10 @@ function errorFor(service: Service, fate: Fate) {
   }
   return service === 'forge' && isThrottled ? new RateLimited('slow down', 30) : new Error(`the ${service} failed`);
 }
+
+/** Files, the lock and the CLI's state take several writes in every run, and would otherwise draw most faults. */
+const weightOf = ({ service, isWrite, isChange }: Call<unknown>) =>
+  isChange ? 1 : service === 'workspace' && isWrite ? 0.1 : 0;
 
 /** One run of a function. It meets the world only through `call`, so once it is killed none of its code runs again. */
 export class Invocation {
@@ -65,13 +71,14 @@ export class Invocation {
   call<T>(call: Call<T>): Promise<T> {
     const { scheduler, chance, weather, outages, count } = this.surroundings;
     return new Promise((resolve, reject) => {
-      const odds = call.service === 'workspace' && call.isWrite ? weather.killsAtWrites : 0;
+      const odds = weather.killsAtChanges * weightOf(call);
       const isFatal = chance.happens(weather.kills + odds + (outages.has(this.name) ? 0.5 : 0));
       if (isFatal && chance.happens(0.4)) this.kill('before a call');
       if (this.isKilled) return;
 
       const fate = this.#fateOf(call);
       if (fate !== 'answered') count(`${call.service} ${fate}`);
+      if (call.isChange) count(isFatal || fate !== 'answered' ? 'change in trouble' : 'change sent');
       const land = async () => {
         scheduler.note(() => `${this.label} ${call.describe()}${fate === 'answered' ? '' : ` (${fate})`}`);
         if (fate === 'throttled' || fate === 'dropped') return undefined;
@@ -100,9 +107,11 @@ export class Invocation {
     });
   }
 
-  #fateOf({ service, isWrite, echo }: Call<unknown>): Fate {
+  #fateOf(call: Call<unknown>): Fate {
+    const { service, isWrite, echo } = call;
     const { chance, weather, outages } = this.surroundings;
-    if (!chance.happens(outages.has(service) ? 1 : weather.failing[service])) return 'answered';
+    const odds = weather.failing[service] + weather.failingChanges * weightOf(call);
+    if (!chance.happens(outages.has(service) ? 1 : odds)) return 'answered';
     const writes = isWrite ? 2 : 0;
     return chance.weighted({
       throttled: 1,

@@ -1,4 +1,4 @@
-import { MINUTE } from '../../functions/core/clock.ts';
+import { MINUTE, SECOND } from '../../functions/core/clock.ts';
 import { viewRun } from '../../functions/core/engine/views/run.ts';
 import type { JsonObject } from '../../functions/core/json.ts';
 import { DEPLOYMENT } from '../support/bundles.ts';
@@ -11,17 +11,17 @@ import { SERVICES } from './weather.ts';
 import type { World } from './world.ts';
 
 const DEEDS = {
-  push: 14,
+  push: 10,
   revert: 3,
   forcePush: 3,
   reset: 1,
   breakBundle: 1,
   rerun: 2,
-  cancel: 4,
+  cancel: 6,
   rollback: 2,
   meddle: 2,
   occupy: 3,
-  useCli: 3,
+  useCli: 4,
   outage: 2,
 };
 
@@ -80,6 +80,8 @@ export class People {
         return this.ask({ type: 'rerun', only: key && chance.happens(0.4) ? [`${type}.${key}`] : undefined });
       }
       case 'cancel':
+        // What a cancelled run leaves behind matters most when the next one wants something else.
+        if (chance.happens(0.6)) this.push(this.#author.edit(current));
         return this.ask({ type: 'cancel' });
       case 'rollback':
         return this.ask({ type: 'rollback', commit: chance.happens(0.7) ? earlier : undefined });
@@ -88,8 +90,9 @@ export class People {
         return meddle(this.world);
       case 'occupy':
         occupyClusters(this.world);
-        return this.push(this.#author.edit(current));
+        return this.push(this.#author.edit(current, 'clusters'));
       case 'useCli':
+        if (current.mistake) return;
         return this.#useCli(current);
       case 'outage':
         return this.#outage();
@@ -123,14 +126,19 @@ export class People {
     for (const delivery of branch.forge.deliveries.splice(0)) this.platform.deliver(delivery);
   }
 
-  #useCli(design: Design) {
+  #useCli(design: Design, tries = 20) {
     const { workspace, chance, referee, scheduler, count } = this.world;
     const id = chance.uuid();
-    if (!lockAsCli(workspace, id)) return count('CLI locked out');
+    if (!lockAsCli(workspace, id)) {
+      count('CLI locked out');
+      if (tries > 1) this.#later(chance.below(20 * SECOND), () => this.#useCli(design, tries - 1));
+      return;
+    }
     if (chance.happens(0.2)) {
       scheduler.note(() => 'the CLI takes the lock and dies');
       this.#later(chance.pause(), () => this.ask({ type: 'unlock' }));
-      return this.#later(chance.below(40 * MINUTE), () => unlockAsCli(workspace, id));
+      this.#later(chance.below(6 * MINUTE), () => unlockAsCli(workspace, id));
+      return;
     }
     scheduler.note(() => 'the CLI takes the lock');
     referee.isCliAtWork = true;
@@ -147,7 +155,7 @@ export class People {
   #outage() {
     const { chance, outages, scheduler } = this.world;
     const victim = chance.pick([...SERVICES, 'apply', 'apply', 'files', 'planner', 'requests', 'reporter'] as const);
-    const length = chance.below(chance.pick([MINUTE, 5 * MINUTE, 30 * MINUTE]));
+    const length = chance.below(chance.pick([MINUTE, 3 * MINUTE, 18 * MINUTE]));
     scheduler.note(() => `${victim} is down for ${length} ms`);
     outages.add(victim);
     this.#later(length, () => outages.delete(victim));

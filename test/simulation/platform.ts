@@ -10,6 +10,9 @@ import type { connector } from './ports.ts';
 import type { World } from './world.ts';
 
 const WEBHOOK_BUDGET = 2 * SECOND;
+/** A copy of a step's message lives as long as its change, so without a limit copies of copies would swamp a seed. */
+const MOST_REPEATS = 12;
+const MOST_INVOCATIONS = 5000;
 const SOURCES = FUNCTION_NAMES.flatMap((name) => FUNCTIONS[name].sources.map((source) => ({ name, ...source })));
 
 /** One copy of a function, which stays warm between invocations unless it is killed. */
@@ -74,12 +77,18 @@ export class Platform {
       if (name === 'sweeper') count('dead letter');
       this.#invoke(name, sqsEvent(batch), batch);
       // A standard queue may hand a message out again at any time, even to two functions at once.
-      if (batch[0].group === undefined && chance.happens(weather.repeats)) {
-        count('message repeated');
+      if (batch[0].group === undefined && this.#repeats(weather.repeats / (name === 'requests' ? 4 : 1))) {
         this.#invokeAfter(chance.happens(0.5) ? chance.below(100) : chance.pause(), name, sqsEvent(batch), batch);
       }
     }
     this.#armPoll();
+  }
+
+  #repeats(odds: number) {
+    const { chance, counts, count } = this.world;
+    const repeats = (counts['message repeated'] ?? 0) < MOST_REPEATS && chance.happens(odds);
+    if (repeats) count('message repeated');
+    return repeats;
   }
 
   #invokeAfter(delay: number, name: FunctionName, event: unknown, batch?: ReceivedMessage[]) {
@@ -91,9 +100,12 @@ export class Platform {
   }
 
   #invoke(name: FunctionName, event: unknown, batch: readonly ReceivedMessage[] = []) {
-    const { scheduler, queue, chance } = this.world;
+    const { scheduler, queue, count } = this.world;
     const copy = this.#warm.get(name)?.pop() ?? this.#coldStart(name);
     const label = `${name}#${++this.#started}`;
+    count('invocation');
+    if (this.#started > MOST_INVOCATIONS)
+      scheduler.fail('every run ends', `${MOST_INVOCATIONS} invocations were not enough`);
     let isOver = false;
     const end = () => {
       if (!isOver) this.#busy -= 1;
@@ -111,7 +123,7 @@ export class Platform {
       end();
       // What a webhook leaves behind goes on by itself, so its copy is not used again.
       if (name !== 'webhook') this.#warm.get(name)?.push(copy);
-      const isUnheard = chance.happens(this.world.weather.repeats / 8);
+      const isUnheard = this.#repeats(this.world.weather.repeats / 8);
       for (const message of batch) if (!isUnheard && !failed.includes(message)) queue.acknowledge(message);
       this.#armPoll();
     };

@@ -10,6 +10,7 @@ import type { Emulator } from '../../infra/emulator/emulator.ts';
 import { HOST } from '../support/scenario.ts';
 import { FORGE_SECRET } from './forge.ts';
 import type { Invocation } from './invocation.ts';
+import { typesAt } from './sight.ts';
 import type { World } from './world.ts';
 
 const secrets = {
@@ -95,6 +96,7 @@ function transportFor({ referee }: World, client: WorkspaceTransport, invocation
     return invocation().call({
       service: 'workspace',
       isWrite,
+      isChange: isWrite && typesAt(path).length > 0,
       describe: () =>
         `${method} ${decodeURIComponent(path)} ${body instanceof Uint8Array ? '' : stringifyJson(body ?? query ?? {})}`,
       land: () => (isWrite ? referee.landing(request, () => client.send(request)) : client.send(request)),

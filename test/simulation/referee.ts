@@ -62,8 +62,9 @@ export class Referee {
   sending({ method, path }: WorkspaceRequest, { name, batch, label }: Invocation) {
     const what = `${label} sends ${method} ${path}`;
     if (batch[0]?.queue === 'preview') this.scheduler.fail('a drift check never writes', what);
+    if (this.isCliAtWork && !/deploy\.lock$|\/mkdirs$/.test(path))
+      this.scheduler.fail("the CLI's lock is honoured", what);
     if (name === 'planner') return;
-    if (this.isCliAtWork) this.scheduler.fail("the CLI's lock is honoured", what);
     if (batch.every(({ body }) => this.#endedRuns.has(JSON.parse(body).run)))
       this.scheduler.fail('an ended run writes nothing', what);
   }

@@ -52,14 +52,34 @@ class Story {
 
   async storm() {
     const { world, people } = this;
-    const { chance, scheduler } = world;
+    const { chance } = world;
     furnish(world);
     people.begin();
-    for (let deeds = 2 + chance.below(5); deeds > 0; deeds -= 1) {
-      await scheduler.runUntil(() => false, chance.pause());
+    for (let deeds = 2 + chance.below(4); deeds > 0; deeds -= 1) {
+      await this.#untilMoment();
       await people.act();
     }
-    await scheduler.runUntil(() => false, chance.pause() + chance.below(5 * MINUTE));
+    await this.#untilMoment();
+    await this.#untilMoment();
+  }
+
+  /** Most of a run is waiting, so deeds are aimed at the moments at which they can do harm. */
+  async #untilMoment() {
+    const { chance, scheduler, counts } = this.world;
+    const next = (...events: string[]) => {
+      const total = () => events.reduce((sum, event) => sum + (counts[event] ?? 0), 0);
+      const before = total();
+      return () => total() > before || this.platform.isIdle;
+    };
+    const moments = [
+      () => this.platform.isIdle,
+      next('change in trouble'),
+      next('change in trouble', 'change sent'),
+      next('RunsSucceeded', 'RunsFailed', 'RunsCancelled', 'RunsSuperseded', 'RunsHeld'),
+      undefined,
+    ];
+    const moment = chance.pick(moments);
+    await scheduler.runUntil(moment ?? (() => false), moment ? 20 * MINUTE : chance.pause());
   }
 
   /** Nobody does anything more, and a cluster that is stuck stays so. */

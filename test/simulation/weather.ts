@@ -7,9 +7,11 @@ export type Service = (typeof SERVICES)[number];
 export interface Weather {
   /** The share of each service's calls that fail, with or without taking effect. */
   readonly failing: Readonly<Record<Service, number>>;
-  /** The share of calls at which the invocation is killed, and the same for writes to the workspace. */
+  /** Writes to resources are few and matter most, so they have shares of their own. */
+  readonly failingChanges: number;
+  /** The share of calls at which the invocation is killed, and the same for writes to resources. */
   readonly kills: number;
-  readonly killsAtWrites: number;
+  readonly killsAtChanges: number;
   /** The share of calls and deliveries that take many seconds. */
   readonly stalls: number;
   readonly repeats: number;
@@ -18,8 +20,9 @@ export interface Weather {
 
 export const CALM: Weather = {
   failing: { store: 0, queue: 0, forge: 0, workspace: 0 },
+  failingChanges: 0,
   kills: 0,
-  killsAtWrites: 0,
+  killsAtChanges: 0,
   stalls: 0,
   repeats: 0,
   droppedWebhooks: 0,
@@ -29,10 +32,11 @@ export const CALM: Weather = {
 export function weatherFor(chance: Chance): Weather {
   const upTo = (most: number) => chance.pick([0, 0, most / 4, most]);
   return {
-    failing: { store: upTo(0.08), queue: upTo(0.08), forge: upTo(0.1), workspace: upTo(0.25) },
-    kills: upTo(0.02),
-    killsAtWrites: upTo(0.3),
-    stalls: upTo(0.08),
+    failing: { store: upTo(0.04), queue: upTo(0.04), forge: upTo(0.06), workspace: upTo(0.1) },
+    failingChanges: chance.pick([0, 0.3, 0.6]),
+    kills: upTo(0.008),
+    killsAtChanges: upTo(0.3),
+    stalls: upTo(0.06),
     repeats: upTo(0.4),
     droppedWebhooks: upTo(0.6),
   };

@@ -24,7 +24,8 @@ export function worldFor(seed: number, trace?: string[]) {
   const queue = new MemoryQueue(scheduler, chance);
   const limits = {
     settlingSeconds: SETTLING_SECONDS,
-    busySteps: chance.pick([4, 8, 8, 40]),
+    busySteps: chance.pick([4, 6, 8, 20]),
+    lockMinutes: 3,
     changesInFlight: chance.pick([1, 2, 10, 10]),
     driftHours: chance.pick([0, 0, 0, 0.2]),
   };

@@ -55,14 +55,18 @@ function driftItem(change: ChangeView): string {
   return `${shortKey(change.key)}${change.loses ? ` (undoing this destroys ${change.loses})` : ''}: ${what}`;
 }
 
-export function driftAsAlert(deployment: string, plan: PlanView, url?: string): Alert {
+export function driftAsAlert(
+  deployment: string,
+  { plan, commit }: { readonly plan: PlanView; readonly commit?: string },
+  url?: string,
+): Alert {
   const changes = resourceChanges(plan);
   const extent = changes.length > 0 ? counted(changes.length, 'resource') : 'files';
   return {
     subject: subject(`drift in ${extent} of ${deployment}`),
     text: message(
       [
-        [`${deployment} no longer matches what was deployed from git.`],
+        [`${deployment} no longer matches what was deployed from ${commit ? `commit ${commit}` : 'git'}.`],
         list(changes.map(driftItem)),
         [
           `Plan: ${describeTotals(plan.changes, 'planned', plan.files)}.`,

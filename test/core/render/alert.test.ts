@@ -11,10 +11,9 @@ test('an alert names the resource, the error, the commit and the next command', 
 });
 
 test('a drift alert names what drifted, and a command that is safe to paste', () => {
-  const { subject, text } = driftAsAlert(
-    'prod/a b; ls/prod',
-    plan([richPlan.changes[5], change('create', 'jobs.gone')]),
-  );
+  const { subject, text } = driftAsAlert('prod/a b; ls/prod', {
+    plan: plan([richPlan.changes[5], change('create', 'jobs.gone')]),
+  });
   expect(subject).toBe('Brickwright: drift in 2 resources of prod/a b; ls/prod');
   expect(text).toContain('- jobs.report: schedule.pause_status\n- jobs.gone: missing from the workspace');
   expect(text).toContain("brickwright rerun 'prod/a b; ls/prod'");

@@ -2,6 +2,7 @@ import { Refusal } from '../../errors.ts';
 import { typeOfKey } from '../../kinds/nodes.ts';
 import { shortKey } from '../../render/words.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
+import { asSurplus } from '../handover/import.ts';
 import type { CarriedIntent, State } from '../records/state.ts';
 import { requireKind } from '../wanted.ts';
 
@@ -21,7 +22,7 @@ export async function settleIntents(api: WorkspaceApi, user: string, state: Stat
   // A later intent saw more beforehand, so settling it first leaves fewer candidates for the earlier ones.
   const latestFirst = Object.entries(state.intents).toSorted(([, a], [, b]) => b.before.length - a.before.length);
   for (const [key, intent] of latestFirst) {
-    const { before, config, dependsOn, transientId: token } = intent;
+    const { before, config, dependsOn, preventDestroy, replaces, transientId: token } = intent;
     const kind = requireKind(typeOfKey(key));
     if (!kind.find) {
       // The next create carries the same token, which makes it the same create.
@@ -35,7 +36,10 @@ export async function settleIntents(api: WorkspaceApi, user: string, state: Stat
     const [id] = candidates;
     if (id === undefined) continue;
     const unfinished = kind.settle && { after: 'create' as const, memo: {} };
-    resources[key] = { id, config, dependsOn, unfinished, preventDestroy: resources[key]?.preventDestroy };
+    const other = resources[key];
+    // The CLI knew nothing of this create, and may have made one of its own meanwhile.
+    if (other && other.id !== replaces) Object.assign(resources, Object.fromEntries([asSurplus(key, other)]));
+    resources[key] = { id, config, dependsOn, unfinished, preventDestroy };
   }
   return { ...state, resources, intents };
 }

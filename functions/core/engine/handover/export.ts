@@ -19,7 +19,9 @@ interface Export {
 
 /** Leaves state that the CLI can carry on from. Each write is announced in our state first, and is safe to repeat. */
 export async function exportCliState({ api, state, plan, now, deployed }: Export): Promise<void> {
-  if (!state.value.handover) return;
+  const { foldedRun, exportedRun } = state.value;
+  // The lock may have been given up since, and then the files are no longer ours to write.
+  if (!state.value.handover || exportedRun === foldedRun) return;
   const handover = { ...state.value.handover, seq: state.value.handover.seq + 1 };
   const next = nextResourcesFile(state.value, handover);
   const written = next && { serial: next.serial, digest: sha256(next.text) };
@@ -39,6 +41,7 @@ export async function exportCliState({ api, state, plan, now, deployed }: Export
   ]);
   await state.save({
     resources: Object.fromEntries(entries),
+    exportedRun: foldedRun,
     handover: { ...handover, seen: written ?? handover.seen, writing: undefined, terraform: undefined },
   });
 }

@@ -15,6 +15,11 @@ import { parseTerraformFile } from './terraform-state.ts';
 /** Marks the key of a resource that the CLI made while we had one of our own under the same key. */
 export const SURPLUS = '~';
 
+export const asSurplus = (key: string, entry: Entry): [string, Entry] => [
+  `${key}${SURPLUS}${sha256(entry.id).slice(0, 6)}`,
+  { ...entry, dependsOn: [], preventDestroy: undefined },
+];
+
 interface Imported {
   readonly state: State;
   readonly guards: readonly Guard[];
@@ -104,7 +109,7 @@ function merged(ours: State['resources'], theirs: CliState, serial: number): Sta
     if (heldIds.has(`${typeOfKey(key)} ${entry.id}`)) return [];
     const adopted = { ...entry, preventDestroy: own?.preventDestroy, since: theirs.serial };
     if (!kept.has(key)) return [[key, adopted]];
-    return parentKey(key) ? [] : [[`${key}${SURPLUS}${sha256(entry.id).slice(0, 6)}`, { ...entry, dependsOn: [] }]];
+    return parentKey(key) ? [] : [asSurplus(key, entry)];
   });
   return Object.fromEntries([...kept, ...imported]);
 }

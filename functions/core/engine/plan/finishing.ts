@@ -33,7 +33,11 @@ export async function finishRun(controller: Controller, ending: Ending): Promise
   const { progress } = controller.run;
   if (progress && progress.inFlight.length > 0) return closeChanges(controller, progress, ending);
   const applied = progress && (await foldRun(controller, progress));
-  if (!applied && controller.record.value.lockedAt === undefined) return conclude(controller, ending);
+  const { lockedAt, quietAt = 0 } = controller.record.value;
+  if (!applied && lockedAt === undefined) return conclude(controller, ending);
+  // A destroy also removes the lock's folder, so it cannot leave the lock to be freed later.
+  if (controller.run.task.type === 'destroy' && quietAt > controller.now)
+    return controller.wait('waiting for a call that got no answer to settle', quietAt);
   return attempt(controller, {
     async work(api) {
       await leaveWorkspace(controller, api, ending, applied).catch((error: unknown) => {
@@ -98,8 +102,9 @@ async function leaveWorkspace(
   const succeeded = ending.status === 'succeeded' ? run.task.type : undefined;
   if (applied && succeeded === 'destroy') await removeCliState(api, applied.state);
   else if (applied) await exportCliState({ api, ...applied, now, deployed: succeeded === 'deploy' });
-  const { lockedAt, lockId } = record.value;
-  if (lockedAt !== undefined) await releaseLock(api, lockedAt, lockId);
+  const { lockedAt, lockId, quietAt = 0 } = record.value;
+  // While a write may still land the lock stays, or that write could undo what the CLI does next.
+  if (lockedAt !== undefined && quietAt <= now) await releaseLock(api, lockedAt, lockId);
   if (!applied || succeeded !== 'destroy') return;
   const { root, ...others } = applied.plan.paths;
   for (const folder of [...Object.values(others), root]) await removeIfEmpty(api, folder);
@@ -124,7 +129,7 @@ async function conclude(controller: Controller, ending: Ending, { isUnlocked = f
   );
   await queueReports(services, { type: 'ended', ...pointer });
 
-  // A write of the lock that got no answer may still land, so the lock is looked at once more after that.
+  // After a write that got no answer the lock was kept, or may come back, so it is looked at once all is quiet.
   const { quietAt = 0, lockedAt, history } = record.value;
   await record.save({
     active: undefined,

@@ -61,7 +61,7 @@ function foldResource(
     });
     intents.delete(key);
   } else if (intent) {
-    intents.set(key, { ...intent, transientId, config: stored(), dependsOn });
+    intents.set(key, { ...intent, transientId, config: stored(), dependsOn, preventDestroy, replaces: before?.id });
   } else if (
     before &&
     record.touched &&

@@ -33,7 +33,8 @@ export async function checkDrift(
   const digest = changes.length > 0 ? sha256(stringifyJson(changes)) : undefined;
   await updateRecord(services, DRIFT, keys.drift(deployment), (last) => {
     const known = last?.run === run.number && last.found?.digest === digest ? last.found : undefined;
-    const found = digest === undefined ? undefined : { digest, since: known?.since ?? clock.now(), plan };
+    const found =
+      digest === undefined ? undefined : { digest, since: known?.since ?? clock.now(), commit: run.commit, plan };
     return { checkedAt: clock.now(), run: run.number, found };
   });
   if (digest) await queueReports(services, { type: 'drift', deployment });

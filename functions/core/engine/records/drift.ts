@@ -9,7 +9,9 @@ const Drift = z.object({
   /** The number of the run that it was measured against. A later run makes it history. */
   run: z.int(),
   /** Present if the workspace differs. The digest tells new drift from what has been reported. */
-  found: z.object({ digest: z.string(), since: z.number(), plan: StoredPlanView }).optional(),
+  found: z
+    .object({ digest: z.string(), since: z.number(), commit: z.string().optional(), plan: StoredPlanView })
+    .optional(),
   /** Why the last check could not be made. */
   problem: z.string().optional(),
 });

@@ -25,7 +25,14 @@ const Entry = z.object({
 });
 export type Entry = z.infer<typeof Entry>;
 
-const CarriedIntent = Intent.extend({ transientId: z.string(), config: AnyObject, dependsOn: z.array(z.string()) });
+const CarriedIntent = Intent.extend({
+  transientId: z.string(),
+  config: AnyObject,
+  dependsOn: z.array(z.string()),
+  preventDestroy: z.boolean().optional(),
+  /** The id that the key had until then, if any. */
+  replaces: z.string().optional(),
+});
 export type CarriedIntent = z.infer<typeof CarriedIntent>;
 
 /** Who may read an uploaded wheel or JAR. */
@@ -80,6 +87,8 @@ const State = z.object({
   secrets: z.array(z.string()).optional(),
   /** The last run whose records are in here. */
   foldedRun: z.string().optional(),
+  /** The last run whose outcome is in the CLI's files. */
+  exportedRun: z.string().optional(),
 });
 export type State = z.infer<typeof State>;
 export const STATE = format('state', 1, State);

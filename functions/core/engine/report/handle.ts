@@ -87,7 +87,7 @@ async function reportDrift(services: Reporter, deployment: string): Promise<void
   const found = (await readValue(services.store, DRIFT, keys.drift(deployment)))?.found;
   if (!found) return;
   await alertOnce(services, `${deployment} ${found.digest} ${found.since}`, async () =>
-    driftAsAlert(deployment, found.plan),
+    driftAsAlert(deployment, found),
   );
 }
 
