@@ -64,10 +64,9 @@ test('cfn-lint accepts the template with every option set, and would catch a mis
 
   const ofType = (type: string) =>
     Object.values<{ Type: string; Properties: object }>(template.Resources).filter(({ Type }) => Type === type);
-  expect(ofType('AWS::IAM::Role')).toHaveLength(FUNCTION_NAMES.length);
-  expect(ofType('AWS::Logs::LogGroup')).toMatchObject(
-    FUNCTION_NAMES.map(() => ({ Properties: { RetentionInDays: 30 } })),
-  );
+  const holders = [...FUNCTION_NAMES, 'builds'];
+  expect(ofType('AWS::IAM::Role')).toHaveLength(holders.length);
+  expect(ofType('AWS::Logs::LogGroup')).toMatchObject(holders.map(() => ({ Properties: { RetentionInDays: 30 } })));
   expect(template.Resources[ids.function('apply')].Properties).toMatchObject({
     Runtime: 'nodejs24.x',
     Architectures: ['arm64'],

@@ -1,7 +1,8 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { toBytes, toText } from '../../../functions/core/bytes.ts';
 import type { Queue, Store } from '../../../functions/core/ports.ts';
+import { chunksOf, gathered, LARGEST_HELD, putStreamed, Streamed } from '../../../functions/core/streams.ts';
 import { type AnyQueueName, queueWiring } from '../../../infra/aws/wiring.ts';
 
 // What the engine assumes of a store and a queue. Every implementation runs these same tests.
@@ -21,6 +22,21 @@ export function storeContract(open: () => Store, { listed = 30 } = {}) {
     await store.delete(key);
     await store.delete(key);
     expect([await store.get(key), await store.has(key)]).toEqual([undefined, false]);
+  });
+
+  test('a large object is streamed both ways, and one whose content breaks off is never stored', async () => {
+    const { store, key } = fresh();
+    const half = randomBytes(LARGEST_HELD);
+    const content = (breaks: boolean) =>
+      new Streamed(2 * half.length, async function* () {
+        yield half;
+        if (breaks) throw new Error('broken off');
+        yield half;
+      });
+    await expect(putStreamed(store, key, content(true))).rejects.toThrow('broken off');
+    await expect(gathered(chunksOf(store, key))).rejects.toThrow('is missing from the store');
+    await putStreamed(store, key, content(false));
+    expect(Buffer.concat([half, half]).equals(await gathered(chunksOf(store, key)))).toBe(true);
   });
 
   test('a write on condition of absence never replaces an object', async () => {

@@ -57,6 +57,9 @@ export function findLibraries({ bundle, snapshot, builds, owner }: ResolvedSourc
     return latestWheels([...files.keys()].sort(byText)).flatMap((path) => files.get(path) ?? []);
   }
 
+  // Many tasks name the same glob, and a bundle can have many files.
+  const found = new Map<string, Library[]>();
+
   function namesFor(pattern: string, extras: string, at: Location | undefined): string[] {
     const recipe = pending.find(({ outputs }) => fitsAny(outputs, pattern));
     if (recipe) {
@@ -65,7 +68,8 @@ export function findLibraries({ bundle, snapshot, builds, owner }: ResolvedSourc
       if (isGlob(guess)) placeholders.add(`${folder}/${guess}${extras}`);
       return [guess];
     }
-    const files = filesFor(pattern);
+    const files = found.get(pattern) ?? filesFor(pattern);
+    found.set(pattern, files);
     if (files.length === 0) {
       const hint = 'Commit the file, or add an entry under "artifacts" that builds it.';
       mistakes.push({ severity: 'error', at, summary: `the library ${shown(pattern)} matches no file`, hint });

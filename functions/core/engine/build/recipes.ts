@@ -30,9 +30,9 @@ export async function recipesOf(
   // A build need not list its files: a library can name what it makes.
   const listed = bundle.artifacts.flatMap(({ files }) => files);
   const sources = sourcesIn(snapshot);
-  const unlisted = bundle.libraries
-    .map(({ pattern }) => pattern)
-    .filter((pattern) => !fitsAny(listed, pattern) && matching(sources, pattern).length === 0);
+  const unlisted = [...new Set(bundle.libraries.map(({ pattern }) => pattern))].filter(
+    (pattern) => !fitsAny(listed, pattern) && matching(sources, pattern).length === 0,
+  );
 
   const isApart = artifacts.every((artifact) => inputs.get(artifact));
   return [...groupBy(artifacts, ({ folder }) => (isApart ? folder : ''))].map(([folder, group]) => {

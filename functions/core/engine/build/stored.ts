@@ -8,7 +8,7 @@ import { BadOutput } from './check.ts';
 import { Output, type Recipe } from './protocol.ts';
 
 /** Written once, after the files that it lists. */
-const OUTPUTS = format('outputs', 1, z.object({ files: z.array(Output), builtBy: z.string(), at: z.number() }));
+export const OUTPUTS = format('outputs', 1, z.object({ files: z.array(Output), builtBy: z.string(), at: z.number() }));
 
 export interface Build {
   readonly recipe: Recipe;
