@@ -216,3 +216,16 @@ test('the documentation has a valid example of every request', () => {
   );
   expect(new Set(shown)).toEqual(new Set(all));
 });
+
+test('a cancel withdraws a destroy that is still queued, and leaves the deployment at rest', async () => {
+  const { deploy, order, names, run, sweep, queue } = operated();
+  await deploy(bundle(jobs('a')));
+  await order('pause');
+  await order('destroy', { autoApprove: true });
+  await order('cancel');
+  await order('resume');
+  expect([names(), (await run())?.number]).toEqual([['a'], 1]);
+
+  await sweep();
+  expect(queue.receive('plan', 1)).toEqual([]);
+});

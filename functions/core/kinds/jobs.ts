@@ -4,7 +4,7 @@ import { done, type Subject } from './kind.ts';
 import { created, nameFrom } from './shared/answers.ts';
 import { CLUSTER_SPEC } from './shared/cluster-spec.ts';
 import { defineKind } from './shared/define.ts';
-import { mayBeBy, metadataPathOf } from './shared/provenance.ts';
+import { ignoringMarksAlone, mayBeBy, metadataPathOf } from './shared/provenance.ts';
 import { DEPLOYMENT_VERSION, each, filled, keyedBy, under, writeOnly } from './shared/rules.ts';
 
 const JOBS = '/api/2.2/jobs';
@@ -50,6 +50,7 @@ export const jobs = defineKind({
     run_as: filled('by default a job runs as its owner'),
   },
   nameOf: nameFrom('name'),
+  refine: ignoringMarksAlone,
   permissionsOn: { objectType: 'jobs' },
   urlPath: (id) => `jobs/${id}`,
 

@@ -54,9 +54,12 @@ export async function rollback(name: Name, flags: RequestFlags & { readonly to?:
   return request({ type: 'rollback', commit }, name, flags);
 }
 
-/** It names the run, so that a request that is late does not cancel the next one. */
+/** Unless there is something queued to withdraw, it names the run, so that a request that is late does not cancel the next one. */
 export const cancel = (name: Name, flags: RequestFlags): Promise<void> =>
-  submit(name, flags, (_, { runs: [latest] }) => ({ type: 'cancel', run: flags.run ?? latest?.number }));
+  submit(name, flags, (_, { runs: [latest], queued }) => {
+    const withdraws = queued.some(({ task }) => task.type !== 'deploy');
+    return { type: 'cancel', run: flags.run ?? (withdraws ? undefined : latest?.number) };
+  });
 
 export const approve = (name: Name, flags: RequestFlags): Promise<void> =>
   submit(name, flags, async (stack, { id }) => ({ type: 'approve', run: flags.run ?? (await review(stack, id)) }));
@@ -145,7 +148,9 @@ function effectOf(asked: Signed, { id, desired, pinnedBehind }: Condition): stri
     case 'approve':
       return `run ${asked.run} of ${id} is approved`;
     case 'cancel':
-      return `run ${asked.run} of ${id} stops once the calls in flight have ended`;
+      return asked.run === undefined
+        ? `what was queued for ${id} is withdrawn, but for deploys, and any active run stops`
+        : `run ${asked.run} of ${id} stops once the calls in flight have ended`;
     case 'pause':
       return `${id} starts no more runs until "${command('resume', id)}"`;
     case 'resume':

@@ -13,7 +13,7 @@ const TAGS = [
 ];
 const NOTEBOOK = { notebook_path: '/Workspace/Shared/load', base_parameters: { script: SHELL_TEXT, empty: '' } };
 
-const BY_HAND: Record<string, { path: string; body: JsonObject; marks: string[] }> = {
+const BY_HAND: Record<string, { path: string; body: JsonObject }> = {
   job: {
     path: '/api/2.2/jobs/create',
     body: {
@@ -30,7 +30,6 @@ const BY_HAND: Record<string, { path: string; body: JsonObject; marks: string[] 
         },
       ],
     },
-    marks: ['deployment', 'edit_mode'],
   },
   pipeline: {
     path: '/api/2.0/pipelines',
@@ -41,38 +40,31 @@ const BY_HAND: Record<string, { path: string; body: JsonObject; marks: string[] 
       configuration: { sql: SHELL_TEXT },
       libraries: [{ notebook: { path: '/Workspace/Shared/load' } }],
     },
-    marks: ['deployment'],
   },
-  cluster: { path: '/api/2.1/clusters/create', body: cluster({ spark_conf: { path: SHELL_TEXT } }), marks: [] },
+  'pipeline with defaults': { path: '/api/2.0/pipelines', body: { name: 'plain' } },
+  cluster: { path: '/api/2.1/clusters/create', body: cluster({ spark_conf: { path: SHELL_TEXT } }) },
   model: {
     path: '/api/2.0/mlflow/registered-models/create',
     body: { name: 'churn model', description: `a\n ${SHELL_TEXT}\n`, tags: TAGS },
-    marks: [],
   },
-  experiment: { path: '/api/2.0/mlflow/experiments/create', body: { name: '/Shared/実験', tags: TAGS }, marks: [] },
+  experiment: { path: '/api/2.0/mlflow/experiments/create', body: { name: '/Shared/実験', tags: TAGS } },
 };
 
-test.each(Object.keys(BY_HAND))(
-  "after generate and bind, the %s differs by nothing but a bundle's marks",
-  async (noun) => {
-    const { workspace, write, run, json } = await commandLineWithWorkspace();
-    const { path, body, marks } = BY_HAND[noun];
-    workspace.call('POST', path, body);
-    const [{ id }] = workspace.inventory();
-    const { stdout, stderr } = await run(['generate', noun, id]);
-    expect(stderr).not.toContain('warning');
-    expect(stdout).not.toMatch(/mlflow\.|creator|_id: "?71|dbfs:|source:|format:|ALL_SUCCESS|state:/);
-    write({ 'databricks.yml': 'bundle: { name: shop }\ninclude: [generated.yml]\n', 'generated.yml': stdout });
+test.each(Object.keys(BY_HAND))('after generate and bind, the %s plans no change', async (name) => {
+  const [noun] = name.split(' ');
+  const { workspace, write, run, json } = await commandLineWithWorkspace();
+  const { path, body } = BY_HAND[name];
+  workspace.call('POST', path, body);
+  const [{ id }] = workspace.inventory();
+  const { stdout, stderr } = await run(['generate', noun, id]);
+  expect(stderr).not.toContain('warning');
+  expect(stdout).not.toMatch(/mlflow\.|creator|_id: "?71|dbfs:|source:|format:|ALL_SUCCESS|state:/);
+  write({ 'databricks.yml': 'bundle: { name: shop }\ninclude: [generated.yml]\n', 'generated.yml': stdout });
 
-    const [key] = Object.keys(parse(stdout).resources[`${noun}s`]);
-    expect(await run(['bind', key, id, ...(marks.length > 0 ? ['--auto-approve'] : [])])).toMatchObject({ code: 0 });
-    const { action, fields = [] } = (await json('plan')).plan[`resources.${noun}s.${key}`];
-    const changed = fields
-      .filter((field: JsonObject) => field.action !== 'skip')
-      .map((field: JsonObject) => field.path);
-    expect({ action, changed }).toEqual({ action: marks.length > 0 ? 'update' : 'skip', changed: marks });
-  },
-);
+  const [key] = Object.keys(parse(stdout).resources[`${noun}s`]);
+  expect(await run(['bind', key, id])).toMatchObject({ code: 0 });
+  expect((await json('plan')).plan).toEqual({ [`resources.${noun}s.${key}`]: { action: 'skip' } });
+});
 
 test('generate warns of text that a bundle would fill in, of secrets and of another owner, and names what it cannot find', async () => {
   const { workspace, run, json } = await commandLineWithWorkspace();

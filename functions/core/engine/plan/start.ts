@@ -8,6 +8,8 @@ export async function startRun({ services, record, desired, deployment, now }: C
   const firstOther = waiting.findIndex(({ task }) => task.type !== 'deploy');
   const orders = waiting.slice(0, firstOther === -1 ? undefined : Math.max(firstOther, 1));
   const last = orders.at(-1);
+  // Orders that were withdrawn count as taken.
+  if (!last && desired.generation > record.value.generation) await record.save({ generation: desired.generation });
   if (!last || desired.pausedBy) return false;
 
   const number = record.value.runs + 1;

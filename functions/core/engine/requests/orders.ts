@@ -6,7 +6,7 @@ import type { OperatorRequest } from '../message-formats.ts';
 import { queueReports, wakePlanner } from '../messages.ts';
 import { APPROVAL } from '../records/approval.ts';
 import { DEPLOYMENT, type Deployment, ENDED_RUN } from '../records/deployment.ts';
-import { DESIRED, type Desired, type Task, withOrder } from '../records/desired.ts';
+import { DESIRED, type Desired, type Order, type Task, withOrder } from '../records/desired.ts';
 import { readValue, updateRecord } from '../records/record.ts';
 
 const REQUESTS_REMEMBERED = 100;
@@ -54,8 +54,12 @@ export const obey = (
         return approve(services, request, situation);
       case 'cancel': {
         const { active } = record ?? {};
-        if (active && (request.run ?? active.number) === active.number)
-          return { ...desired, cancel: { run: active.id, by } };
+        const cancel = active && (request.run ?? active.number) === active.number ? { run: active.id, by } : undefined;
+        // Deploys stay queued, since they only say that the workspace is behind git.
+        const isWithdrawn = ({ task, generation }: Order): boolean =>
+          request.run === undefined && task.type !== 'deploy' && generation > (record?.generation ?? 0);
+        if (cancel || desired.orders.some(isWithdrawn))
+          return { ...desired, cancel, orders: desired.orders.filter((order) => !isWithdrawn(order)) };
         const which =
           request.run === undefined ? `no run of ${deployment} is` : `run ${request.run} of ${deployment} is not`;
         throw new Refusal(`${which} active`, lookAt(deployment));
