@@ -57,7 +57,7 @@ export class Invocation {
     readonly name: FunctionName,
     readonly label: string,
     readonly batch: readonly ReceivedMessage[],
-    private readonly onKilled: () => void,
+    private readonly platform: { onKilled(): void; onChange(): void },
   ) {}
 
   kill(when: string) {
@@ -65,7 +65,7 @@ export class Invocation {
     this.isKilled = true;
     this.surroundings.count(`killed ${when}`);
     this.surroundings.scheduler.note(() => `${this.label} is killed ${when}`);
-    this.onKilled();
+    this.platform.onKilled();
   }
 
   call<T>(call: Call<T>): Promise<T> {
@@ -79,6 +79,7 @@ export class Invocation {
       const fate = this.#fateOf(call);
       if (fate !== 'answered') count(`${call.service} ${fate}`);
       if (call.isChange) count(isFatal || fate !== 'answered' ? 'change in trouble' : 'change sent');
+      if (call.isChange) this.platform.onChange();
       const land = async () => {
         scheduler.note(() => `${this.label} ${call.describe()}${fate === 'answered' ? '' : ` (${fate})`}`);
         if (fate === 'throttled' || fate === 'dropped') return undefined;
@@ -86,7 +87,7 @@ export class Invocation {
         return fate === 'repeated' ? call.echo?.() : value;
       };
       const answer = (settle: () => void) =>
-        scheduler.after(this.#latency(), () => {
+        scheduler.after(this.#latency(call), () => {
           if (isFatal) this.kill('after a call');
           if (this.isKilled) return;
           scheduler.stir();
@@ -98,7 +99,7 @@ export class Invocation {
         return answer(fail);
       }
       const isHeard = fate === 'answered' || fate === 'repeated';
-      scheduler.after(this.#latency(), () =>
+      scheduler.after(this.#latency(call), () =>
         land().then(
           (value) => answer(isHeard ? () => resolve(value as T) : fail),
           (error) => answer(isHeard ? () => reject(error) : fail),
@@ -122,8 +123,10 @@ export class Invocation {
     });
   }
 
-  #latency() {
+  #latency({ service, isChange }: Call<unknown>) {
     const { chance, weather } = this.surroundings;
-    return 1 + chance.below(chance.happens(weather.stalls) ? LONGEST_STALL : 40);
+    // The store and the queues are quick, and it is while others are slow that one worker overtakes another.
+    const odds = weather.stalls * (isChange || service === 'forge' ? 8 : 1);
+    return 1 + chance.below(chance.happens(odds) ? LONGEST_STALL : 40);
   }
 }

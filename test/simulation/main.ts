@@ -38,7 +38,7 @@ async function runSeeds() {
   const simulate = await loadSimulation(SAFEGUARDS[options.without]);
   const before = process.cpuUsage();
   const flags = flagsFor(options.without);
-  const { failures, totals, ran } = await search(simulate, { ...options, flags, onFailure: console.log });
+  const { failures, totals, ran } = await search(simulate, { ...options, flags, tell: console.log });
   const { user, system } = process.cpuUsage(before);
   for (const what of Object.keys(totals).sort()) console.log(`${`${totals[what]}`.padStart(9)}  ${what}`);
   console.log(

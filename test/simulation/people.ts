@@ -13,7 +13,7 @@ import type { World } from './world.ts';
 const DEEDS = {
   push: 10,
   revert: 3,
-  forcePush: 3,
+  forcePush: 4,
   reset: 1,
   breakBundle: 1,
   rerun: 2,
@@ -68,7 +68,9 @@ export class People {
       case 'forcePush': {
         const { head } = branch;
         this.push(this.#author.edit(current));
-        return this.#later(chance.pause() / 10, () => this.push(this.#author.edit(current), head));
+        return this.#later(chance.below(chance.pick([200, 3 * SECOND])), () =>
+          this.push(this.#author.edit(current), head),
+        );
       }
       case 'reset':
         branch.reset(earlier);
@@ -155,7 +157,7 @@ export class People {
   #outage() {
     const { chance, outages, scheduler } = this.world;
     const victim = chance.pick([...SERVICES, 'apply', 'apply', 'files', 'planner', 'requests', 'reporter'] as const);
-    const length = chance.below(chance.pick([MINUTE, 3 * MINUTE, 18 * MINUTE]));
+    const length = chance.below(chance.pick([MINUTE, 3 * MINUTE, 35 * MINUTE]));
     scheduler.note(() => `${victim} is down for ${length} ms`);
     outages.add(victim);
     this.#later(length, () => outages.delete(victim));

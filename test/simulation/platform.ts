@@ -76,10 +76,7 @@ export class Platform {
       if (batch.length === 0) continue;
       if (name === 'sweeper') count('dead letter');
       this.#invoke(name, sqsEvent(batch), batch);
-      // A standard queue may hand a message out again at any time, even to two functions at once.
-      if (batch[0].group === undefined && this.#repeats(weather.repeats / (name === 'requests' ? 4 : 1))) {
-        this.#invokeAfter(chance.happens(0.5) ? chance.below(100) : chance.pause(), name, sqsEvent(batch), batch);
-      }
+      if (this.#repeats(weather.repeats / 4)) this.#deliverAgain(name, batch, chance.pause());
     }
     this.#armPoll();
   }
@@ -91,7 +88,12 @@ export class Platform {
     return repeats;
   }
 
-  #invokeAfter(delay: number, name: FunctionName, event: unknown, batch?: ReceivedMessage[]) {
+  /** A standard queue may hand a message out again at any time, even while a function is working on it. */
+  #deliverAgain(name: FunctionName, batch: readonly ReceivedMessage[], delay: number) {
+    if (batch[0].group === undefined) this.#invokeAfter(delay, name, sqsEvent(batch), batch);
+  }
+
+  #invokeAfter(delay: number, name: FunctionName, event: unknown, batch?: readonly ReceivedMessage[]) {
     this.#busy += 1;
     this.world.scheduler.after(delay, () => {
       this.#busy -= 1;
@@ -111,7 +113,10 @@ export class Platform {
       if (!isOver) this.#busy -= 1;
       isOver = true;
     };
-    const invocation = new Invocation(this.world, name, label, batch, end);
+    const invocation = new Invocation(this.world, name, label, batch, {
+      onKilled: end,
+      onChange: () => this.#repeats(this.world.weather.repeats) && this.#deliverAgain(name, batch, 0),
+    });
     copy.invocation = invocation;
     this.#busy += 1;
     scheduler.note(() => `${label} starts ${batch.map(({ queue, body }) => `${queue} ${body}`).join(' ')}`);

@@ -36,7 +36,7 @@ export function weatherFor(chance: Chance): Weather {
     failingChanges: chance.pick([0, 0.3, 0.6]),
     kills: upTo(0.008),
     killsAtChanges: upTo(0.3),
-    stalls: upTo(0.06),
+    stalls: upTo(0.04),
     repeats: upTo(0.4),
     droppedWebhooks: upTo(0.6),
   };
