@@ -2,7 +2,7 @@ import type { JsonObject } from '../../json.ts';
 import { distinct } from '../../render/words.ts';
 import type { ChangeRecord } from '../records/change.ts';
 import type { FilesChange, Plan, ResourceChange } from '../records/plan.ts';
-import { type CarriedIntent, type DeployedFile, type Entry, fileSlot, type State } from '../records/state.ts';
+import { type CarriedIntent, DeployedFile, type Entry, fileSlot, type State } from '../records/state.ts';
 import { requireKind, toStore, wantedBy } from '../wanted.ts';
 
 type Records = ReadonlyMap<number, ChangeRecord>;
@@ -95,7 +95,9 @@ function together(earlier: JsonObject = {}, later: JsonObject): JsonObject {
 function foldFiles({ files }: Ledger, change: FilesChange, { status, through = [], touched }: ChangeRecord): void {
   if (change.work === 'share') return;
   const settled = new Set(through);
-  for (const [position, file] of change.files.entries()) {
+  for (const [position, planned] of change.files.entries()) {
+    // Without what only the upload needed.
+    const file = DeployedFile.parse(planned);
     // A library that a run still needs is passed over.
     if (status === 'done' && change.work === 'remove' && file.library && !settled.has(position)) continue;
     if (status !== 'done' && !settled.has(position)) {

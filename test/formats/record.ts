@@ -1,0 +1,104 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { DAY, SECOND } from '../../functions/core/clock.ts';
+import { encode } from '../../functions/core/engine/messages.ts';
+import { QUEUE_NAMES } from '../../functions/core/ports.ts';
+import { bundle, cluster, DEPLOYMENT, jobs, NOTEBOOK, reference } from '../support/bundles.ts';
+import { REPO, scenario } from '../support/scenario.ts';
+import { building } from '../support/wheels.ts';
+
+// `npx tsx test/formats/record.ts NAME` keeps what this release stores and sends, for every later release to open.
+
+const folder = fileURLToPath(new URL(`samples/${process.argv[2]}/`, import.meta.url));
+if (!process.argv[2] || existsSync(folder)) throw new Error('Name a new folder: samples are never recorded again.');
+
+const world = scenario({ limits: { driftHours: 1 } });
+const { forge, workspace, store, queue, deploy, ask, runUntilIdle, runFor } = world;
+
+/** The fullest object of each format, and one more for each status or phase that it was seen in. */
+const objects = new Map<string, { key: string; body: string }>();
+const put = store.put.bind(store);
+store.put = (key, content, condition) => {
+  const body = Buffer.from(content).toString();
+  const { format, data } = key.endsWith('.json') && body.startsWith('{"format"') ? JSON.parse(body) : {};
+  const variant = `${format} ${data?.status ?? data?.ending?.status ?? data?.active?.phase ?? data?.type}`;
+  if (format && body.length > (objects.get(variant)?.body.length ?? 0)) objects.set(variant, { key, body });
+  return put(key, content, condition);
+};
+
+const shop = (workers: number, more = {}) =>
+  bundle({
+    clusters: { shared: cluster({ spark_conf: { workers } }) },
+    jobs: {
+      ...jobs('child').jobs,
+      parent: {
+        name: 'parent',
+        tasks: [{ task_key: 'call', run_job_task: { job_id: reference('resources.jobs.child.id') } }],
+      },
+    },
+    ...more,
+  });
+
+await deploy(building());
+workspace.faults.loseResponse('POST /api/2.2/jobs/create');
+await deploy({ ...shop(1, { schemas: { gold: { catalog_name: 'main', name: 'gold' } } }), 'report.py': NOTEBOOK });
+
+forge.commit('drop', shop(1));
+const pull = forge.openPullRequest({ head: 'drop' });
+await runFor(5 * SECOND);
+forge.writers.add('dana');
+forge.comment(pull, 'dana', '/brickwright approve');
+await runUntilIdle();
+forge.enqueue(pull);
+forge.merge(pull);
+await runUntilIdle();
+
+workspace.clusters.hold(world.live('clusters')[0].id, 'RESIZING');
+workspace.faults.fail('GET /api/2.2/jobs/get', { status: 429 });
+await deploy(shop(2));
+workspace.clusters.hold(world.live('clusters')[0].id, 'RUNNING');
+await deploy({ 'databricks.yml': 'bundle: [' });
+await deploy(shop(3));
+await ask({ type: 'destroy', deployment: DEPLOYMENT });
+for (const request of [
+  { type: 'pause' },
+  { type: 'resume' },
+  { type: 'cancel', run: 1 },
+  { type: 'approve', run: 1 },
+  { type: 'unlock' },
+  { type: 'unbind', key: 'nothing' },
+  { type: 'bind', key: 'nothing', remoteId: '1', autoApprove: true },
+  { type: 'rollback', commit: forge.headOf('main') },
+  { type: 'rerun', only: ['child'] },
+  { type: 'rerun' },
+]) {
+  await ask({ ...request, deployment: DEPLOYMENT, by: 'dana' });
+}
+await world.ask({ type: 'report', report: { type: 'preview', repo: REPO, number: pull, putOff: 1 } });
+await queue.send('requests', [{ body: encode({ type: 'probe', id: 'sample', webhookUrl: 'https://webhook.test/' }) }]);
+workspace.call('POST', '/api/2.2/jobs/delete', { job_id: BigInt(world.live('jobs')[0].id) });
+await runFor(DAY);
+await world.sweep();
+await runUntilIdle();
+
+const messages = new Map(
+  world.messages
+    .filter((message) => QUEUE_NAMES.some((name) => name === message.queue))
+    .toSorted((a, b) => a.body.length - b.body.length)
+    .map(({ queue: name, body }) => [`${name} ${JSON.parse(body).type}`, { queue: name, body }]),
+);
+const lasting = (await store.list('')).filter((key) =>
+  /^(blobs|snapshots|desired|deployments|state|claims|refs|keys)\//.test(key),
+);
+const bucket = await Promise.all(
+  lasting.map(async (key) => ({ key, body: Buffer.from((await store.get(key)).body).toString() })),
+);
+
+mkdirSync(folder, { recursive: true });
+for (const [name, lines] of Object.entries({
+  objects: [...objects.values()],
+  messages: [...messages.values()],
+  bucket,
+})) {
+  writeFileSync(`${folder}${name}.jsonl`, lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+}
