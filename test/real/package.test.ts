@@ -21,6 +21,7 @@ import { startLocalStack } from '../../infra/local/stack.ts';
 import { buildStack, runServerless } from '../../infra/scripts/package-stack.ts';
 import { workTree } from '../adapters/forges/work-tree.ts';
 import { jobBundle } from '../infra/local/bundle.ts';
+import { building, wheel } from '../support/wheels.ts';
 import { tool } from './support/tools.ts';
 
 const TEMPLATE = '.serverless/cloudformation-template-update-stack.json';
@@ -60,7 +61,9 @@ test('cfn-lint accepts the template with every option set, and would catch a mis
   expect(await lint(join(folder, TEMPLATE))).toEqual([]);
 
   await writeFile(join(folder, 'broken.json'), JSON.stringify(template).replace('VisibilityTimeout', 'Visibility'));
-  expect(await lint(join(folder, 'broken.json'))).toEqual([expect.stringContaining('Visibility')]);
+  expect(await lint(join(folder, 'broken.json'))).toContainEqual(
+    expect.stringContaining("'Visibility' was unexpected"),
+  );
 
   const ofType = (type: string) =>
     Object.values<{ Type: string; Properties: object }>(template.Resources).filter(({ Type }) => Type === type);
@@ -125,7 +128,7 @@ function inProcesses(code: Map<FunctionName, Code>) {
   return Object.fromEntries(FUNCTION_NAMES.map((name) => [name, programOf(name)])) as Programs;
 }
 
-test('the packaged functions deploy a push, re-run it, sweep and show its page, each within its role', async () => {
+test('the packaged functions deploy a push, re-run it, build, sweep and show its page, each within its role', async () => {
   const emulator = createEmulator({ clock: Date });
   const served = await serveEmulator(emulator);
   onTestFinished(() => served.close());
@@ -164,5 +167,11 @@ test('the packaged functions deploy a push, re-run it, sweep and show its page, 
   await stack.idle();
   expect(emulator.inventory()).toMatchObject([{ type: 'jobs', name: 'nightly' }]);
   expect(Object.keys(stack.usage.byFunction).sort()).toEqual(FUNCTION_NAMES.toSorted());
+
+  await clone.commit(Object.fromEntries(Object.entries(building()).map(([path, text]) => [`shop/${path}`, text])));
+  await clone.push('main');
+  await stack.idle();
+  expect([...emulator.files().keys()]).toContainEqual(expect.stringContaining(`/.internal/${wheel()}`));
+  expect(await stack.store.list('builds/')).toContainEqual(expect.stringMatching(/builder\.mjs$/));
   expect(logs.filter((line) => JSON.parse(line).level === 'error' || line.includes('canary'))).toEqual([]);
 });
