@@ -10,11 +10,17 @@ export type Simulate = typeof simulate;
 
 const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
 
-async function patching({ file, from, to }: Patch): Promise<Plugin> {
-  const path = pathOf(`../../functions/core/engine/${file}`);
-  const parts = (await readFile(path, 'utf8')).split(from);
-  if (parts.length !== 2) throw new Error(`${file} must hold "${from}" exactly once. Bring safeguards.ts up to date.`);
-  const patched = { contents: parts.join(to), loader: 'ts' as const };
+const fileOf = ({ file }: Patch) => pathOf(`../../functions/core/engine/${file}`);
+
+export async function patchedSource(patch: Patch) {
+  const parts = (await readFile(fileOf(patch), 'utf8')).split(patch.from);
+  if (parts.length === 2) return parts.join(patch.to);
+  throw new Error(`${patch.file} must hold "${patch.from}" exactly once. Bring safeguards.ts up to date.`);
+}
+
+async function patching(patch: Patch): Promise<Plugin> {
+  const path = fileOf(patch);
+  const patched = { contents: await patchedSource(patch), loader: 'ts' as const };
   return {
     name: 'patch',
     setup: ({ onLoad }) => onLoad({ filter: /\.ts$/ }, (loaded) => (loaded.path === path ? patched : undefined)),

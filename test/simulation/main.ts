@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { loadSimulation } from './load.ts';
 import { SAFEGUARDS } from './safeguards.ts';
-import { search } from './search.ts';
+import { CRASH, search } from './search.ts';
 
 const TRACE_WIDTH = 200;
 
@@ -47,12 +47,16 @@ async function runSeeds() {
   return failures.length === 0;
 }
 
+/** A seed counts only if it breaks a promise without the safeguard, and passes with it. */
 async function removeEach() {
+  const intact = await loadSimulation();
   let areAllCaught = true;
   for (const [name, patch] of Object.entries(SAFEGUARDS)) {
     const { failures } = await search(await loadSimulation(patch), { ...options, most: 1, flags: flagsFor(name) });
-    console.log(`without ${name}: ${failures[0]?.report ?? 'NOT CAUGHT'}`);
-    areAllCaught &&= failures.length > 0;
+    const [first] = failures;
+    const isCaught = first && first.rule !== CRASH && !(await intact(first.seed)).violation;
+    console.log(`without ${name}: ${isCaught ? '' : 'NOT CAUGHT. '}${first?.report ?? 'Every seed passes.'}`);
+    if (!isCaught) areAllCaught = false;
   }
   return areAllCaught;
 }

@@ -50,7 +50,7 @@ export class Referee {
     this.#desired = commit;
     const request = batch.map(({ body }) => JSON.parse(body)).find(({ type }) => type === 'rollback');
     if (request && (request.commit ?? commit) === commit) {
-      this.count('rollback');
+      this.count('rolled back');
       this.#desiredAt = this.#wishes.push(commit, this.branch.head) - 2;
       return;
     }
@@ -86,7 +86,6 @@ export class Referee {
     for (const path of new Set([...before.keys(), ...after.keys()])) {
       if (before.get(path) === after.get(path)) continue;
       if (path.includes(FOREIGN)) this.scheduler.fail('only what it owns', `${path} was touched`);
-      // A file that becomes a notebook, or the reverse, is removed and then uploaded.
       this.#follow(`the write to ${path}`, (design) => storedFilesOf(design).get(path) === after.get(path));
     }
   }
@@ -140,7 +139,6 @@ export class Referee {
     return this.branch.heads.flatMap((commit) => resourceOf(this.branch.designOf(commit), uidIn(facts.mark)) ?? []);
   }
 
-  /** A job can also move to the key of another job that has its name. */
   #hasMoved(seen: Seen) {
     return this.#versionsOf(seen).some(({ key, uid }) => key !== uid);
   }

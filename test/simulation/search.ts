@@ -1,5 +1,8 @@
 import type { Simulate } from './load.ts';
 
+/** The rule that an error in the simulation itself breaks. */
+export const CRASH = 'the simulation runs';
+
 interface Search {
   readonly from?: number;
   readonly seeds: number;
@@ -18,7 +21,7 @@ export async function search(simulate: Simulate, { from = 1, seeds, most = 1, fl
   let seed = from;
   for (; seed < from + seeds && failures.length < most; seed += 1) {
     const { violation, counts } = await simulate(seed).catch((error: Error) => ({
-      violation: { rule: 'the simulation runs', message: `${error.stack}` },
+      violation: { rule: CRASH, message: `${error.stack}` },
       counts: {},
     }));
     for (const [what, count] of Object.entries(counts)) totals[what] = (totals[what] ?? 0) + count;
