@@ -22,7 +22,7 @@ const VIEWS = ['reporter', 'page'] as const;
 const ALL = [...INGEST, 'planner', ...APPLY, ...VIEWS, 'sweeper'] as const;
 
 /** Who may touch each kind of object. A new key does not compile until it has a line here. */
-export const GRANTS: Readonly<Record<keyof typeof keys, Grant>> = {
+const GRANTS: Readonly<Record<keyof typeof keys, Grant>> = {
   blob: { pattern: 'blobs/*', writers: INGEST, readers: ['planner', 'files'] },
   snapshot: { pattern: 'snapshots/*', writers: INGEST, readers: ['planner'] },
   outputs: { pattern: 'artifacts/*/builds/*', writers: ['planner'] },

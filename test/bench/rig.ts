@@ -9,7 +9,7 @@ import { gitEnvironment } from '../../infra/local/forge/bare-git.ts';
 import { startGitForge } from '../../infra/local/forge/git-forge.ts';
 import { type LocalStackOptions, startLocalStack } from '../../infra/local/stack.ts';
 
-export const LATENCY_MS = 200;
+const LATENCY_MS = 200;
 
 export interface Call {
   readonly url: string;

@@ -6,7 +6,7 @@ import { type Scenario, type ScenarioOptions, scenario } from './scenario.ts';
 
 type Files = Parameters<Scenario['deploy']>[0];
 
-export const PREVIEW_CHECK = 'brickwright/preview';
+const PREVIEW_CHECK = 'brickwright/preview';
 
 export const asRead = (markdown: string) => textOf(parseMarkdown(markdown));
 

@@ -42,7 +42,7 @@ export function requirePrincipal(world: World, name: string): void {
 export const userIdOf = (userName: string): string =>
   `${[...userName].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 1e12, 7) + 1e15}`;
 
-export const describeUser = (userName: string): JsonObject => ({
+const describeUser = (userName: string): JsonObject => ({
   id: userIdOf(userName),
   userName,
   active: true,
