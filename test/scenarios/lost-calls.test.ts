@@ -1,11 +1,16 @@
 import { expect, test } from 'vitest';
 import { MINUTE, SECOND } from '../../functions/core/clock.ts';
-import { deployAsCli, lockAsCli, unlockAsCli } from '../simulation/cli-model.ts';
+import { deployAsCli, lockAsCli, readAsCli } from '../simulation/cli-model.ts';
 import { LOCK } from '../simulation/sight.ts';
 import { bundle, DEPLOYMENT, jobs, ROOT } from '../support/bundles.ts';
 import { type Scenario, scenario } from '../support/scenario.ts';
 
 // Interleavings that the simulation looks for, each told on its own.
+
+const NIGHTLY = {
+  resources: [{ type: 'jobs', uid: 'nightly', key: 'nightly', name: 'nightly', version: 1 }],
+  files: {},
+} as const;
 
 const isUnlock = ({ path, body }) => path.endsWith('/workspace/delete') && body.path === LOCK;
 
@@ -59,10 +64,7 @@ test('a job that the CLI makes beside one whose create was never answered is not
   workspace.faults.loseResponse('POST /api/2.2/jobs/create');
   await cancelDuring(world, bundle(jobs('nightly')));
   const [ours] = live('jobs');
-  lockAsCli(workspace, 'the-cli');
-  const nightly = { type: 'jobs', uid: 'nightly', key: 'nightly', name: 'nightly', version: 1 } as const;
-  deployAsCli(workspace, { resources: [nightly], files: {} });
-  unlockAsCli(workspace, 'the-cli');
+  deployAsCli(workspace, NIGHTLY);
   expect(live('jobs')).toHaveLength(2);
 
   await ask({ type: 'rerun', deployment: DEPLOYMENT });
@@ -81,4 +83,22 @@ test('prevent_destroy holds for a schema whose create was never answered', async
 
   expect(await world.run()).toMatchObject({ status: 'failed', reason: expect.stringContaining('prevent_destroy') });
   expect(world.live('schemas')).toHaveLength(1);
+});
+
+test('a job is not forgotten when the CLI writes over the state of a lineage that was just taken over', async () => {
+  const { workspace, deploy, ask, live, run } = scenario();
+  const rerunAndApprove = async () => {
+    await ask({ type: 'rerun', deployment: DEPLOYMENT });
+    await ask({ type: 'approve', deployment: DEPLOYMENT, run: (await run())?.number });
+  };
+  await deploy(bundle(jobs('nightly')));
+  const [ours] = live('jobs');
+  deployAsCli(workspace, NIGHTLY, '');
+  const outdated = readAsCli(workspace);
+  await rerunAndApprove();
+  deployAsCli(workspace, NIGHTLY, outdated);
+  expect(live('jobs')).toHaveLength(2);
+
+  await rerunAndApprove();
+  expect(live('jobs')).toEqual([ours]);
 });

@@ -18,12 +18,14 @@ export function unlockAsCli(workspace: Emulator, id: string) {
   if (workspace.files().get(LOCK)?.content.includes(id)) removeFile(workspace, LOCK);
 }
 
+/** The CLI does this before it locks, so what it goes on may be out of date. */
+export const readAsCli = (workspace: Emulator) => workspace.files().get(`${STATE}/resources.json`)?.content ?? '';
+
 /**
  * A small model of a CLI deploy, limited to a bundle's jobs. It knows only what `resources.json` says: it creates
  * what that lacks, updates and deletes what it lists, and writes it back with the next serial.
  */
-export function deployAsCli(workspace: Emulator, design: Design) {
-  const text = workspace.files().get(`${STATE}/resources.json`)?.content;
+export function deployAsCli(workspace: Emulator, design: Design, text = readAsCli(workspace)) {
   const file = text ? asObject(parseJson(text)) : { lineage: 'begun-by-the-cli', serial: 0 };
   const state: Record<string, JsonObject> = { ...(file.state as object) };
   const live = new Set(workspace.inventory().map(({ id }) => id));

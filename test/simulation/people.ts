@@ -3,7 +3,7 @@ import { viewRun } from '../../functions/core/engine/views/run.ts';
 import type { JsonObject } from '../../functions/core/json.ts';
 import { DEPLOYMENT } from '../support/bundles.ts';
 import { Author } from './author.ts';
-import { deployAsCli, lockAsCli, unlockAsCli } from './cli-model.ts';
+import { deployAsCli, lockAsCli, readAsCli, unlockAsCli } from './cli-model.ts';
 import type { Design } from './design.ts';
 import { meddle, occupyClusters } from './hands.ts';
 import type { Platform } from './platform.ts';
@@ -28,6 +28,7 @@ const DEEDS = {
 /** Everyone who pushes, asks, approves and interferes. */
 export class People {
   readonly #author: Author;
+  #isCliInUse = false;
   /** What has been set going and has yet to end, such as an outage or a CLI deploy. */
   pending = 0;
   /** Whether anyone but the engine has changed a resource. */
@@ -94,7 +95,6 @@ export class People {
         occupyClusters(this.world);
         return this.push(this.#author.edit(current, 'clusters'));
       case 'useCli':
-        if (current.mistake) return;
         return this.#useCli(current);
       case 'outage':
         return this.#outage();
@@ -128,29 +128,37 @@ export class People {
     for (const delivery of branch.forge.deliveries.splice(0)) this.platform.deliver(delivery);
   }
 
+  /** Two CLIs at once can orphan each other's jobs, which nothing could mend, so there is one. */
   #useCli(design: Design, tries = 20) {
+    const { workspace, chance } = this.world;
+    if (this.#isCliInUse || design.mistake || tries === 0) return;
+    this.#isCliInUse = true;
+    const state = readAsCli(workspace);
+    this.#later(chance.happens(0.3) ? chance.pause() : 0, () => {
+      const id = chance.uuid();
+      if (lockAsCli(workspace, id)) return this.#holdLock(id, () => deployAsCli(workspace, design, state));
+      this.world.count('CLI locked out');
+      this.#isCliInUse = false;
+      this.#later(chance.below(20 * SECOND), () => this.#useCli(design, tries - 1));
+    });
+  }
+
+  #holdLock(id: string, deploy: () => void) {
     const { workspace, chance, referee, scheduler, count } = this.world;
-    const id = chance.uuid();
-    if (!lockAsCli(workspace, id)) {
-      count('CLI locked out');
-      if (tries > 1) this.#later(chance.below(20 * SECOND), () => this.#useCli(design, tries - 1));
-      return;
-    }
-    if (chance.happens(0.2)) {
-      scheduler.note(() => 'the CLI takes the lock and dies');
-      this.#later(chance.pause(), () => this.ask({ type: 'unlock' }));
-      this.#later(chance.below(6 * MINUTE), () => unlockAsCli(workspace, id));
-      return;
-    }
-    scheduler.note(() => 'the CLI takes the lock');
-    referee.isCliAtWork = true;
-    this.haveMeddled = true;
-    this.#later(chance.pause(), () => {
-      scheduler.note(() => `the CLI deploys ${JSON.stringify(design)}`);
-      count('CLI deploy');
-      deployAsCli(workspace, design);
+    const dies = chance.happens(0.2);
+    scheduler.note(() => `the CLI takes the lock${dies ? ' and dies' : ''}`);
+    if (dies) this.#later(chance.pause(), () => this.ask({ type: 'unlock' }));
+    referee.isCliAtWork = !dies;
+    this.#later(dies ? chance.below(6 * MINUTE) : chance.pause(), () => {
+      if (!dies) {
+        scheduler.note(() => 'the CLI deploys');
+        count('CLI deploy');
+        this.haveMeddled = true;
+        deploy();
+      }
       referee.isCliAtWork = false;
       unlockAsCli(workspace, id);
+      this.#isCliInUse = false;
     });
   }
 

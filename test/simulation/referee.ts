@@ -127,7 +127,9 @@ export class Referee {
     if (seen !== aim) return;
     if (HOLDS_DATA.includes(seen.type) && !this.#approvals.delete(seen.id))
       this.scheduler.fail('no unapproved delete', `${describe(seen)} was deleted`);
-    if (this.#hasMoved(seen) || left.some((other) => keyIn(other.facts.mark) === keyIn(mark))) return;
+    // The CLI's job may be a second copy, and of two copies either may go.
+    const mayBeCopy = !this.#created.has(seen.life) || left.some((other) => areTwins(other, seen));
+    if (mayBeCopy || this.#hasMoved(seen)) return;
     this.#follow(`the delete of ${describe(seen)}`, (design) => {
       const resource = resourceOf(design, uidIn(mark));
       const wanted = resource && factsOf(design, resource);

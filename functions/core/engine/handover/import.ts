@@ -65,7 +65,7 @@ export async function importCliState(
       ...state,
       handover,
       deployed: state.deployed || Boolean(isNews),
-      resources: isNews ? merged(state.resources, theirs, isOtherLineage ? 0 : theirs.serial) : state.resources,
+      resources: isNews ? merged(state.resources, theirs, isOtherLineage) : state.resources,
       files: isOurList && filesFolder ? state.files : inDoubt([...state.files, ...listed.filter(within(paths.files))]),
     },
     guards: guardsFor(state, handover, isOtherLineage),
@@ -96,15 +96,18 @@ function newestOf(
 }
 
 /**
- * The CLI's word counts for every resource that it knew of, which are those that we exported before `serial`.
+ * The CLI's word counts for every resource that it knew of, which are those that we exported before its serial.
  * It reads state before it locks, so it may have written over newer entries, and those must not be forgotten.
  */
-function merged(ours: State['resources'], theirs: CliState, serial: number): State['resources'] {
-  const unknownToThem = Object.entries(ours).filter(([, { since }]) => since === undefined || since >= serial);
+function merged(ours: State['resources'], theirs: CliState, isOtherLineage: boolean): State['resources'] {
+  // The serials of one lineage say nothing about another.
+  const unknownToThem = Object.entries(ours)
+    .map(([key, entry]): [string, Entry] => [key, isOtherLineage ? { ...entry, since: undefined } : entry])
+    .filter(([, { since }]) => since === undefined || since >= theirs.serial);
   const kept = new Map(unknownToThem);
   const heldIds = new Set(unknownToThem.map(([key, { id }]) => `${typeOfKey(key)} ${id}`));
   const imported = Object.entries(theirs.resources).flatMap(([key, entry]): [string, Entry][] => {
-    const own = member(ours, key);
+    const own = kept.get(key) ?? member(ours, key);
     if (own?.id === entry.id) return [[key, { ...own, ...entry, since: own.since ?? theirs.serial }]];
     if (heldIds.has(`${typeOfKey(key)} ${entry.id}`)) return [];
     const adopted = { ...entry, preventDestroy: own?.preventDestroy, since: theirs.serial };
