@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { BUILD_VARIABLES, PACKAGED_BUILDER } from '../../functions/adapters/aws/environment.ts';
 import type { AwsSettings, BuildSettings } from '../../functions/core/settings/schema.ts';
-import { arnInAccount, type Fragment, reference } from './cloudformation.ts';
+import { arnInAccount, type Fragment, reference, verbatim } from './cloudformation.ts';
 
 const STANDARD_IMAGE = 'aws/codebuild/standard:7.0';
 const STANDARD_RUNTIMES = { nodejs: 22, python: '3.12', java: 'corretto17' };
@@ -58,7 +58,7 @@ export function builds(
           Name: project,
           Description: 'Builds the wheels and JARs of bundles',
           ServiceRole: reference('BuildRole', 'Arn'),
-          Source: { Type: 'NO_SOURCE', BuildSpec: buildSpec(settings) },
+          Source: { Type: 'NO_SOURCE', BuildSpec: verbatim(buildSpec(settings)) },
           Artifacts: { Type: 'NO_ARTIFACTS' },
           // A cache would let one repository's build leave something for another's.
           Cache: { Type: 'NO_CACHE' },

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../functions/core/json.ts';
+import type { Json, JsonObject } from '../../functions/core/json.ts';
 import type { AnyQueueName, FunctionName } from './wiring.ts';
 
 /** A part of the template, as serverless.yml lists them under `resources`. */
@@ -14,6 +14,9 @@ export const sub = (text: string): Reference => ({ 'Fn::Sub': text });
 
 export const reference = (id: string, attribute?: string): Reference =>
   sub(`\${${attribute ? `${id}.${attribute}` : id}}`);
+
+/** The Serverless Framework would take a shell's `${NAME:-default}` for a variable of its own, so it never sees one. */
+export const verbatim = (text: string): Json => (text.includes('${') ? { 'Fn::Join': ['$', text.split('$')] } : text);
 
 export const arnInAccount = (service: string, resource: string): Reference =>
   sub(`arn:\${AWS::Partition}:${service}:\${AWS::Region}:\${AWS::AccountId}:${resource}`);

@@ -31,6 +31,8 @@ const EVERY_OPTION = `
   vpc: { subnets: [subnet-0a1b2c3d], securityGroups: [sg-0a1b2c3d] }
   secretKeys: ["arn:aws:kms:us-east-1:123456789012:key/k"]
   permissionsBoundary: arn:aws:iam::123456789012:policy/boundary
+builds:
+  setup: ['echo \${TOOLS:-/opt}']
 `;
 
 let scratch: string;

@@ -62,6 +62,15 @@ test("an image of one's own is asked for no runtimes, and gets its own setup", (
   });
 });
 
+test("a setup command's shell variables are kept from the Serverless Framework, and reach CodeBuild as written", () => {
+  const command = 'echo ${TOOLS:-/opt} ${env:HOME} \\${x} $$';
+  const { BuildSpec } = resourcesFor({ setup: [command] }).BuildProject.Properties.Source;
+  const [separator, parts] = BuildSpec['Fn::Join'];
+
+  expect(JSON.stringify(BuildSpec)).not.toContain('${');
+  expect(parse(parts.join(separator)).phases.install.commands[0]).toBe(command);
+});
+
 test.each([
   [{ KEY: { parameter: '/b/a' } }, "is also a workspace's secret"],
   [{ KEY: { parameter: '/b/github' } }, "is also a forge's secret"],
