@@ -13,7 +13,9 @@ const alarm = (name: string, description: string, watched: JsonObject): JsonObje
     AlarmDescription: description,
     ComparisonOperator: 'GreaterThanThreshold',
     Threshold: 0,
-    EvaluationPeriods: 1,
+    // Metrics arrive late, and FILL makes a zero of the newest period meanwhile, so any of the last three counts.
+    EvaluationPeriods: 3,
+    DatapointsToAlarm: 1,
     TreatMissingData: 'notBreaching',
     AlarmActions: [reference(ids.alertTopic)],
     ...watched,

@@ -103,6 +103,8 @@ test.each(QUEUE_NAMES)(
     const alarm = resources[ids.alarm(deadLettersOf(name))].Properties;
     expect(JSON.stringify(alarm.Metrics)).toContain(`${deadId}.QueueName`);
     expect(alarm).toMatchObject({ Threshold: 0, AlarmActions: [{ 'Fn::Sub': '${AlertTopic}' }] });
+    // A dead letter that is counted late must still raise it.
+    expect(alarm).toMatchObject({ DatapointsToAlarm: 1, EvaluationPeriods: 3 });
   },
 );
 
