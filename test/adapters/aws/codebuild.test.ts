@@ -123,3 +123,13 @@ test.each([
 
   expect([error.message, error instanceof Refusal]).toEqual([`CodeBuild answered ${__type}: no`, isFinal]);
 });
+
+test('an account that may run no builds is told so at once, while a full queue is tried again', async () => {
+  const hints = [];
+  for (const limit of [0, 10]) {
+    const message = `Cannot have more than ${limit} builds in queue for the account`;
+    const { builder } = await connect({ StartBuild: { __type: 'AccountLimitExceededException', message } });
+    hints.push(await builder.start(LAUNCH).catch((error) => error instanceof Refusal && error.hint));
+  }
+  expect(hints).toEqual([expect.stringContaining('quota'), false]);
+});

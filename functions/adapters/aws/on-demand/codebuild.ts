@@ -31,6 +31,10 @@ const LASTING = ['AccessDeniedException', 'ResourceNotFoundException'];
 
 function failure(error: unknown): never {
   const message = `CodeBuild answered ${errorCodeOf(error)}: ${messageOf(error)}`;
+  // A full queue empties, but a new account can be allowed no builds at all.
+  if (errorCodeOf(error) === 'AccountLimitExceededException' && /more than 0 /.test(message)) {
+    throw new Refusal(message, "Ask AWS to raise CodeBuild's quota of concurrently running builds, then re-run.");
+  }
   if (!LASTING.includes(errorCodeOf(error))) throw new Error(message, { cause: error });
   throw new Refusal(message, 'Run "npm run deploy", which sets up the build project.');
 }
