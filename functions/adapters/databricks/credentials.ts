@@ -24,7 +24,7 @@ const Federation = z.strictObject({
   federation: z.literal(true),
   /** Absent for an account-wide federation policy. */
   clientId: Text.optional(),
-  /** The token endpoint's URL if absent. */
+  /** The host's default if absent. */
   audience: Text.optional(),
   ...routing,
 });

@@ -2,11 +2,11 @@ import * as z from 'zod';
 import { toText } from '../../core/bytes.ts';
 import { type Clock, SECOND } from '../../core/clock.ts';
 import { explain, Refusal } from '../../core/errors.ts';
-import { asObject, asText } from '../../core/json.ts';
 import { WorkspaceError } from '../../core/workspace/errors.ts';
 import { type Answer, jsonIn } from '../http.ts';
 import { HeaderValue, type IssuedToken, TokenCache } from '../http-token.ts';
 import type { AzureServicePrincipal, IdentityToken, WorkspaceCredentials } from './credentials.ts';
+import { discoverIssuer, type Issuer } from './issuer.ts';
 
 type Fields = Readonly<Record<string, string>>;
 
@@ -37,10 +37,11 @@ export function signIn(credentials: WorkspaceCredentials, context: SignInContext
     return async () => proof;
   }
   if ('azureTenantId' in credentials) return azureSignIn(credentials, context);
+  const discover = (): Promise<Issuer> => discoverIssuer(context, credentials.workspaceId !== undefined);
   if ('clientSecret' in credentials) {
     const basic = Buffer.from(`${credentials.clientId}:${context.conceal(credentials.clientSecret)}`);
     const headers = { authorization: `Basic ${context.conceal(basic.toString('base64'))}` };
-    return workspaceSignIn(context, async () => ({ grant_type: 'client_credentials' }), headers);
+    return workspaceSignIn(context, discover, async () => ({ grant_type: 'client_credentials' }), headers);
   }
   const { identityToken } = context;
   if (!identityToken) {
@@ -49,9 +50,9 @@ export function signIn(credentials: WorkspaceCredentials, context: SignInContext
       'Use it from the installed functions, or sign in here with a token or a service principal.',
     );
   }
-  return workspaceSignIn(context, async (endpoint) => ({
+  return workspaceSignIn(context, discover, async ({ audience }) => ({
     grant_type: 'urn:ietf:params:oauth:grant-type:token-exchange',
-    subject_token: context.conceal(await identityToken(credentials.audience ?? endpoint)),
+    subject_token: context.conceal(await identityToken(credentials.audience ?? audience)),
     subject_token_type: 'urn:ietf:params:oauth:token-type:jwt',
     ...(credentials.clientId && { client_id: credentials.clientId }),
   }));
@@ -59,32 +60,19 @@ export function signIn(credentials: WorkspaceCredentials, context: SignInContext
 
 function workspaceSignIn(
   context: SignInContext,
-  grant: (endpoint: string) => Promise<Fields>,
+  discover: () => Promise<Issuer>,
+  grant: (issuer: Issuer) => Promise<Fields>,
   headers?: Fields,
 ): () => Promise<Proof> {
-  let endpoint: string | undefined;
+  let issuer: Issuer | undefined;
   const tokens = new TokenCache(context.clock, async () => {
-    endpoint ??= await discoverTokenEndpoint(context);
-    return requestToken(context, endpoint, { ...(await grant(endpoint)), scope: 'all-apis' }, headers);
+    issuer ??= await discover();
+    return requestToken(context, issuer.tokenEndpoint, { ...(await grant(issuer)), scope: 'all-apis' }, headers);
   });
   return async () => {
     const token = await tokens.get();
     return { headers: { authorization: `Bearer ${token}` }, discard: () => tokens.discard(token) };
   };
-}
-
-async function discoverTokenEndpoint({ host, request }: SignInContext): Promise<string> {
-  const answer = await request(`${host}/oidc/.well-known/oauth-authorization-server`, { method: 'GET' }).catch(
-    (error: unknown) => {
-      if (!(error instanceof WorkspaceError && error.details.status === 404)) throw error;
-    },
-  );
-  const endpoint = (answer && asText(asObject(jsonIn(toText(answer.body))).token_endpoint)) || `${host}/oidc/v1/token`;
-  if (URL.canParse(endpoint) && new URL(endpoint).origin === host) return endpoint;
-  throw new Refusal(
-    `the workspace names ${endpoint} as its token endpoint, and credentials go only to ${host}`,
-    "Use the workspace's own URL as its host, not an alias or a proxy.",
-  );
 }
 
 function azureSignIn(principal: AzureServicePrincipal, context: SignInContext): () => Promise<Proof> {

@@ -124,6 +124,40 @@ test.each([
   expect(bearers()).toEqual(['token-1']);
 });
 
+const ACCOUNT = `${HOST}/oidc/accounts/account-1`;
+const SHARED = { oidc_endpoint: `${HOST}/oidc/accounts/{account_id}`, account_id: 'account-1' };
+
+/** A host of several workspaces, which publishes `config` and has a token endpoint for their account alone. */
+const sharedHost =
+  (config: object) =>
+  ({ url }: Sent) => {
+    if (url === `${HOST}/.well-known/databricks-config`) return json(config);
+    if (url.startsWith(`${ACCOUNT}/.well-known/`)) return json({ token_endpoint: `${ACCOUNT}/v1/token` });
+    return url.includes('/oidc/') && !url.startsWith(ACCOUNT) && json({}, 400);
+  };
+
+test.each([
+  [PRINCIPAL, SHARED, { grant_type: 'client_credentials' }],
+  [{ federation: true }, SHARED, { subject_token: 'jwt-for-account-1' }],
+  [{ federation: true }, { ...SHARED, token_federation_default_oidc_audiences: ['a'] }, { subject_token: 'jwt-for-a' }],
+])('on a host of several workspaces, %j signs in at their account', async (secret, config, form) => {
+  const { call, sent, bearers } = setUp({ ...secret, workspaceId: 42 }, sharedHost(config));
+  await call();
+  expect([sent[2].url, bearers()]).toEqual([`${ACCOUNT}/v1/token`, ['token-1']]);
+  expect(formOf(sent[2])).toMatchObject(form);
+});
+
+test('a shared host cannot send the sign-in elsewhere, and one that publishes nothing is asked as usual', async () => {
+  const secret = { ...PRINCIPAL, workspaceId: 42 };
+  const elsewhere = setUp(secret, sharedHost({ oidc_endpoint: 'https://evil.test/oidc' }));
+  await expect(elsewhere.call()).rejects.toThrow('evil.test');
+  expect(elsewhere.sent).toHaveLength(1);
+
+  const silent = setUp(secret, ({ url }) => url.endsWith('databricks-config') && json({}, 404));
+  await silent.call();
+  expect(silent.sent[2].url).toBe(`${HOST}/oidc/found/token`);
+});
+
 test.each([
   ['https://adb-1.2.azuredatabricks.net', 'login.microsoftonline.com'],
   ['https://adb-1.2.databricks.azure.us', 'login.microsoftonline.us'],
