@@ -10,9 +10,11 @@ export interface Risk {
   readonly blockedBy: readonly string[];
 }
 
-/** A block that has left the bundle keeps the protection that it was last deployed with. */
+/** A block that has left the bundle keeps the protection that it was last deployed with. What is gone needs none. */
 export const protectedAmong = (findings: readonly Finding[]): Finding[] =>
-  findings.filter(({ declared, entry }) => (declared ? declared.preventDestroy : entry?.preventDestroy));
+  findings.filter(({ action, declared, entry, remote }) =>
+    declared ? declared.preventDestroy && action !== 'create' : entry?.preventDestroy && remote,
+  );
 
 export function riskOf(finding: Finding, shielded: readonly Finding[]): Risk {
   const { key, kind, action, fields, applied, wanted, remote } = finding;
