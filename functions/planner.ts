@@ -3,7 +3,6 @@ import { connectWorkspaces } from './adapters/aws/connect-workspaces.ts';
 import { type Connect, type Instance, onLambda } from './adapters/aws/instance.ts';
 import { type QueueHandler, queueHandler } from './adapters/aws/queue-events.ts';
 import { handleWakeUps } from './core/engine/plan/reconcile.ts';
-import { handlePreview } from './core/engine/preview/handle.ts';
 import { answeringProbes } from './core/engine/probe/answer.ts';
 import { examineWorkspaces } from './core/engine/probe/workspaces.ts';
 import type { Services, WorkspaceAccess } from './core/ports.ts';
@@ -11,8 +10,10 @@ import type { Services, WorkspaceAccess } from './core/ports.ts';
 export const createHandler = (connect: Connect<Services & WorkspaceAccess>): QueueHandler =>
   queueHandler(
     connect,
-    answeringProbes(examineWorkspaces, (services, { queue, bodies }) =>
-      queue === 'preview' ? handlePreview(services, bodies[0]) : handleWakeUps(services, bodies),
+    answeringProbes(examineWorkspaces, async (services, { queue, bodies }) =>
+      queue === 'preview'
+        ? (await import('./core/engine/preview/handle.ts')).handlePreview(services, bodies[0])
+        : handleWakeUps(services, bodies),
     ),
   );
 

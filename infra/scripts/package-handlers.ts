@@ -1,6 +1,7 @@
+import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 import { zipSync } from 'fflate';
 import { PACKAGED_BUILDER, PACKAGED_SETTINGS } from '../../functions/adapters/aws/environment.ts';
 import { toBytes } from '../../functions/core/bytes.ts';
@@ -9,6 +10,15 @@ import type { Settings } from '../../functions/core/settings/schema.ts';
 import { FUNCTIONS } from '../aws/wiring.ts';
 
 type Files = Record<string, Uint8Array>;
+
+/** V8 reads JSON several times faster than the same data written as code. */
+const generatedAsText: Plugin = {
+  name: 'generated-as-text',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /\.generated\.json$/ }, async ({ path }) => ({
+      contents: `export default JSON.parse(${JSON.stringify(await readFile(path, 'utf8'))})`,
+    })),
+};
 
 /** An entry point as Lambda gets it. What it imports on demand becomes a chunk, which a cold start does not load. */
 export async function bundleForLambda(entryPoint: string, name?: string): Promise<Files> {
@@ -25,6 +35,7 @@ export async function bundleForLambda(entryPoint: string, name?: string): Promis
     target: 'node20',
     mainFields: ['module', 'main'],
     banner: { js: 'import{createRequire as __cr}from"node:module";const require=__cr(import.meta.url);' },
+    plugins: [generatedAsText],
     logLevel: 'silent',
   });
   return Object.fromEntries(outputFiles.map(({ path, contents }) => [basename(path), contents]));

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Context } from 'aws-lambda';
 import { parseJson } from '../../core/json.ts';
 import type { Secrets, Services } from '../../core/ports.ts';
-import { Settings } from '../../core/settings/schema.ts';
+import type { Settings } from '../../core/settings/schema.ts';
 import { clock, random } from '../system.ts';
 import { type AwsAccount, lazily } from './clients.ts';
 import { type Environment, PACKAGED_SETTINGS, queueUrlsFrom, required, VARIABLES } from './environment.ts';
@@ -54,7 +54,8 @@ export function onLambda<Event, Result>(start: (instance: Instance) => Handler<E
     const settings = readFileSync(join(required(process.env, 'LAMBDA_TASK_ROOT'), PACKAGED_SETTINGS), 'utf8');
     return start({
       env: process.env,
-      settings: Settings.parse(parseJson(settings)),
+      // Parsed when it was packaged, by the very code that it is packaged with.
+      settings: parseJson(settings) as Settings,
       account: {},
       fetch,
       // The runtime puts a prefix before whatever goes through `console`, and the line would no longer be JSON.

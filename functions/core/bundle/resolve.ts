@@ -45,7 +45,7 @@ import { applyPresets } from './resources/presets.ts';
 import { applyRunAs } from './resources/run-as.ts';
 import { upgradeServedModels } from './resources/serving.ts';
 import { addVolumePaths } from './resources/volume-paths.ts';
-import { BUNDLE_SHAPE } from './schema/api-shapes.ts';
+import { BUNDLE_SHAPE } from './schema/bundle-shape.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Diagnosed, ResolvedBundle, ResolveOptions } from './types.ts';
 import { get, textAt } from './value/value.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { asText, isObject, type Json, type JsonObject } from '../json.ts';
+import type { Json } from '../json.ts';
 
 const Name = z.string().regex(/^[\w.:-]+$/, 'use letters, digits, dots, colons, dashes and underscores');
 
@@ -19,9 +19,6 @@ const Url = z
 
 /** A value written in place, or `{ parameter: /path }` for one kept in Parameter Store. */
 const VariableValue = z.custom<Json>((value) => value !== undefined && value !== null, 'needs a value');
-
-export const parameterNameIn = (value: Json): string | undefined =>
-  isObject(value) && Object.keys(value).join() === 'parameter' ? asText(value.parameter) : undefined;
 
 const ForgeSettings = z.strictObject({
   type: z.enum(['github', 'gitea']),
@@ -140,11 +137,3 @@ export const Settings = z.strictObject({
   aws: AwsSettings.optional(),
 });
 export type Settings = z.infer<typeof Settings>;
-
-/** The parts of a rule that decide what gets deployed, and so belong in a fingerprint. */
-export const deployedPartsOf = ({ target, workspace, variables, mode }: Rule): JsonObject => ({
-  target,
-  workspace,
-  variables,
-  mode,
-});

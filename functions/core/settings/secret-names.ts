@@ -1,6 +1,6 @@
 import type { FieldPath } from '../field-path.ts';
 import { asList, asObject, asText, type Json } from '../json.ts';
-import { parameterNameIn } from './schema.ts';
+import { parameterNameIn } from './variables.ts';
 
 export interface NamedSecret {
   readonly name: string;

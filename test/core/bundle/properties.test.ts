@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Report } from '../../../functions/core/bundle/report.ts';
-import { BUNDLE_SHAPE } from '../../../functions/core/bundle/schema/api-shapes.ts';
+import { BUNDLE_SHAPE } from '../../../functions/core/bundle/schema/bundle-shape.ts';
 import { merge } from '../../../functions/core/bundle/value/merge.ts';
 import { fromJson, toJson } from '../../../functions/core/bundle/value/value.ts';
 import { stringifyJson } from '../../../functions/core/json.ts';

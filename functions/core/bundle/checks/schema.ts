@@ -1,6 +1,6 @@
 import { type FieldPath, formatFieldPath } from '../../field-path.ts';
 import type { Context } from '../pass.ts';
-import { BUNDLE_SHAPE } from '../schema/api-shapes.ts';
+import { BUNDLE_SHAPE } from '../schema/bundle-shape.ts';
 import { partOf, type Shape } from '../schema/shape.ts';
 import { without } from '../value/edit.ts';
 import { has, isSet, isString, itemsOf, membersOf, placeOf, type Value } from '../value/value.ts';

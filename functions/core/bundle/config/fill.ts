@@ -1,5 +1,5 @@
 import type { Context } from '../pass.ts';
-import { BUNDLE_SHAPE } from '../schema/api-shapes.ts';
+import { BUNDLE_SHAPE } from '../schema/bundle-shape.ts';
 import { conform } from '../schema/conform.ts';
 import { only, set, without } from '../value/edit.ts';
 import { get, type Value } from '../value/value.ts';

@@ -1,6 +1,6 @@
 import { referencesIn } from '../../reference-syntax.ts';
 import { Report } from '../report.ts';
-import { BUNDLE_SHAPE } from '../schema/api-shapes.ts';
+import { BUNDLE_SHAPE } from '../schema/bundle-shape.ts';
 import type { ResolveOptions } from '../types.ts';
 import { get, textOf, type Value } from '../value/value.ts';
 import { Interpolator } from './interpolate.ts';

@@ -6,7 +6,7 @@ import type { WorkspaceApi } from '../../workspace/api.ts';
 import { refusalIn } from '../../workspace/errors.ts';
 import type { Query } from '../../workspace/transport.ts';
 import type { Context } from '../pass.ts';
-import { BUNDLE_SHAPE } from '../schema/api-shapes.ts';
+import { BUNDLE_SHAPE } from '../schema/bundle-shape.ts';
 import { LOOKUP_KINDS } from '../schema/root-shape.ts';
 import { put, rewrite, select } from '../value/edit.ts';
 import { get, has, placeOf, textAt, type Value } from '../value/value.ts';

@@ -2,7 +2,7 @@ import { asText, type JsonObject } from '../../json.ts';
 import { refusalIn } from '../../workspace/errors.ts';
 import type { Context } from '../pass.ts';
 import { Report } from '../report.ts';
-import { BUNDLE_SHAPE } from '../schema/api-shapes.ts';
+import { BUNDLE_SHAPE } from '../schema/bundle-shape.ts';
 import { conform } from '../schema/conform.ts';
 import { shapeAt } from '../schema/shape.ts';
 import { set } from '../value/edit.ts';

@@ -1,4 +1,4 @@
-import { BUNDLE_SHAPE } from '../schema/api-shapes.ts';
+import { BUNDLE_SHAPE } from '../schema/bundle-shape.ts';
 import { partOf, type Shape } from '../schema/shape.ts';
 import type { Snapshot } from '../snapshot.ts';
 import { mapChildren, put, rewrite } from '../value/edit.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path/posix';
 import type { JsonObject } from '../../json.ts';
-import { BUNDLE_SHAPE } from '../schema/api-shapes.ts';
+import { BUNDLE_SHAPE } from '../schema/bundle-shape.ts';
 import { partOf, type Shape } from '../schema/shape.ts';
 import { mapChildren, put, putIfMissing, rewrite } from '../value/edit.ts';
 import { isSet, primitiveOf, textAt, type Value } from '../value/value.ts';

@@ -1,7 +1,7 @@
 import { member } from '../../json.ts';
 import generated from './api.generated.json' with { type: 'json' };
-import { GRANT_TYPE, RESOURCE_TYPES, type ResourceType, USER_TYPE } from './resource-types.ts';
-import { permissionsOf, rootShape } from './root-shape.ts';
+import { GRANT_TYPE, RESOURCE_TYPES, type ResourceType } from './resource-types.ts';
+import { permissionsOf } from './root-shape.ts';
 import { BOOLEAN, joined, listOf, mapOf, type ObjectShape, objectOf, oneOf, type Shape, texts } from './shape.ts';
 
 const OBJECTS: Readonly<Record<string, Readonly<Record<string, string>>>> = generated.objects;
@@ -11,7 +11,7 @@ const PRIMITIVES = ['string', 'int', 'float', 'bool', 'any'] as const;
 const built = new Map<string, Shape>(PRIMITIVES.map((type) => [type, { type }]));
 
 /** Reads the generator's notation, such as `[]jobs.Task`. */
-function apiShape(name: string): Shape {
+export function apiShape(name: string): Shape {
   if (name.startsWith('[]')) return listOf(apiShape(name.slice(2)));
   if (name.startsWith('{}')) return mapOf(apiShape(name.slice(2)));
   const known = built.get(name);
@@ -42,18 +42,16 @@ function configShape({ sent, own = {}, required = [], borrowed = {}, levels, gra
   );
 }
 
-const byType = (shapeOf: (type: ResourceType) => ObjectShape): Record<string, ObjectShape> =>
-  Object.fromEntries(Object.entries(RESOURCE_TYPES).map(([name, type]) => [name, shapeOf(type)]));
+/** Each type's shape is built when it is first asked for, since a step of a change needs only its own. */
+function byType(shapeOf: (type: ResourceType) => ObjectShape): (type: string) => ObjectShape | undefined {
+  const shapes = new Map<string, ObjectShape>();
+  return (name) => {
+    const type = member(RESOURCE_TYPES, name);
+    if (type && !shapes.has(name)) shapes.set(name, shapeOf(type));
+    return shapes.get(name);
+  };
+}
 
-const CONFIG_SHAPES = byType(configShape);
-const READ_SHAPES = byType(({ read, alsoRead = {} }) => joined(...read.map(apiShape), objectOf(alsoRead)));
+export const configShapeOf = byType(configShape);
 
-export const configShapeOf = (type: string): ObjectShape | undefined => member(CONFIG_SHAPES, type);
-
-export const readShapeOf = (type: string): ObjectShape | undefined => member(READ_SHAPES, type);
-
-/** A whole config file. */
-export const BUNDLE_SHAPE = rootShape(
-  objectOf(Object.fromEntries(Object.entries(CONFIG_SHAPES).map(([type, shape]) => [type, mapOf(shape)]))),
-  joined(apiShape(USER_TYPE), objectOf(texts('short_name', 'domain_friendly_name'))),
-);
+export const readShapeOf = byType(({ read, alsoRead = {} }) => joined(...read.map(apiShape), objectOf(alsoRead)));

@@ -1,6 +1,4 @@
-import { captureSnapshot } from '../../bundle/capture.ts';
 import { bundleFolders } from '../../bundle/discover.ts';
-import { identifyBundle } from '../../bundle/identify.ts';
 import { type Snapshot, snapshotHash } from '../../bundle/snapshot.ts';
 import type { Selection, SourceTree } from '../../bundle/types.ts';
 import { memoised } from '../../concurrency.ts';
@@ -9,7 +7,8 @@ import { Refusal } from '../../errors.ts';
 import type { GitEntry } from '../../forge.ts';
 import type { Store } from '../../ports.ts';
 import { coversFolder, rulesFor, splitRepo } from '../../settings/rules.ts';
-import { parameterNameIn, type Rule } from '../../settings/schema.ts';
+import type { Rule } from '../../settings/schema.ts';
+import { parameterNameIn } from '../../settings/variables.ts';
 import { deploymentId } from '../deployment-id.ts';
 import { keys } from '../keys.ts';
 import type { Origin } from '../origin.ts';
@@ -87,6 +86,9 @@ export class Checkout {
   }
 
   async #read(folder: string): Promise<FoundBundle> {
+    // Most webhooks and requests read no bundle, so a cold start leaves out the YAML parser.
+    const { captureSnapshot } = await import('../../bundle/capture.ts');
+    const { identifyBundle } = await import('../../bundle/identify.ts');
     const rules = rulesFor(this.origin.settings, this.revision.ref);
     const { value: snapshot, diagnostics } = await captureSnapshot(this.#tree, folder, ...rules.map(selectionOf));
     if (!snapshot) return { folder, candidates: [], errors: errorsIn(diagnostics) };

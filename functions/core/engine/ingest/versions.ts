@@ -1,14 +1,15 @@
-const natural = new Intl.Collator('en', { numeric: true });
+/** Runs of digits count as numbers. */
+const natural = (a: string, b: string): number => a.localeCompare(b, 'en', { numeric: true });
 
 /** Orders tags as versions: `v1.10` after `v1.9`, and `v2.0.0-rc.1` before `v2.0.0`. Build metadata counts last. */
 export function compareVersions(a: string, b: string): number {
   const [ours, theirs] = [partsOf(a), partsOf(b)];
   const byStage = Number(ours.preRelease === undefined) - Number(theirs.preRelease === undefined);
   return (
-    natural.compare(ours.release, theirs.release) ||
+    natural(ours.release, theirs.release) ||
     byStage ||
-    natural.compare(ours.preRelease ?? '', theirs.preRelease ?? '') ||
-    natural.compare(a, b)
+    natural(ours.preRelease ?? '', theirs.preRelease ?? '') ||
+    natural(a, b)
   );
 }
 

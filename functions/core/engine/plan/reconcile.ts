@@ -14,8 +14,6 @@ import { HeldRecord, Overtaken, readValue } from '../records/record.ts';
 import { isLasting } from '../setbacks.ts';
 import { Controller, type Next } from './controller.ts';
 import { dispatch } from './dispatch.ts';
-import { finishRun } from './finishing.ts';
-import { planRun } from './planning.ts';
 import { startRun } from './start.ts';
 
 type Planner = Services & WorkspaceAccess;
@@ -50,10 +48,11 @@ async function reconcile(services: Planner, deployment: string, wakeUps: readonl
     await wakePlanner(services, { deployment });
 }
 
-function advance(controller: Controller, wakeUps: readonly WakeUp[]): Promise<Next> {
+/** Nearly all wake-ups only dispatch, so a cold start leaves out the bundle reader and the kinds. */
+async function advance(controller: Controller, wakeUps: readonly WakeUp[]): Promise<Next> {
   const { ending, progress } = controller.run;
-  if (ending) return finishRun(controller, ending);
-  return progress ? dispatch(controller, progress, wakeUps) : planRun(controller);
+  if (ending) return (await import('./finishing.ts')).finishRun(controller, ending);
+  return progress ? dispatch(controller, progress, wakeUps) : (await import('./planning.ts')).planRun(controller);
 }
 
 /** After a passing fault the sweeper brings us here again. */

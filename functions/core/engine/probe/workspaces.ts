@@ -1,7 +1,7 @@
 import { asText } from '../../json.ts';
 import type { Services, WorkspaceAccess } from '../../ports.ts';
 import { present } from '../../render/words.ts';
-import { parameterNameIn } from '../../settings/schema.ts';
+import { parameterNameIn } from '../../settings/variables.ts';
 import { readOnlyApi } from '../../workspace/guarded.ts';
 import type { Check } from '../records/probe.ts';
 import { checked } from './answer.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { sha256 } from '../../bytes.ts';
 import { canonicalJson } from '../../json.ts';
-import { deployedPartsOf, type Rule } from '../../settings/schema.ts';
+import type { Rule } from '../../settings/schema.ts';
 import { format } from './record.ts';
 
 export const Task = z.discriminatedUnion('type', [
@@ -54,8 +54,9 @@ const Desired = z.object({
 export type Desired = z.infer<typeof Desired>;
 export const DESIRED = format('desired', 1, Desired);
 
-export const fingerprintOf = (snapshot: string, rule: Rule): string =>
-  sha256(canonicalJson({ snapshot, rule: deployedPartsOf(rule) }));
+/** Of a rule, only the parts that decide what gets deployed count. */
+export const fingerprintOf = (snapshot: string, { target, workspace, variables, mode }: Rule): string =>
+  sha256(canonicalJson({ snapshot, rule: { target, workspace, variables, mode } }));
 
 const MOST_ORDERS = 100;
 
