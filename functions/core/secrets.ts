@@ -4,8 +4,8 @@ import { asText, isObject, type Json } from './json.ts';
 export const REDACTED = '[redacted]';
 
 const SECRET_WORD = /secret|passw|token|credential|plaintext|authorization|(api|access|account|private)[\W_]?key/i;
-/** `credential_name` and the like point at a secret without being one. */
-const POINTER = /_(name|scope|type|url|endpoint)$/;
+/** `credential_name`, a dashboard's `embed_credentials` and the like point at a secret without being one. */
+const POINTER = /_(name|scope|type|url|endpoint)$|^embed_credentials$/;
 /** Below this length a value such as `1` or `dev` would blot out ordinary words. Diffs still mask it by its key. */
 const SHORTEST_MASKED_IN_TEXT = 4;
 

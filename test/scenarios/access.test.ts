@@ -26,3 +26,14 @@ test.each([
   await ask(RERUN);
   expect((await run()).reason).toBe('no changes');
 });
+
+test("a plan shows that a dashboard starts to run with its publisher's credentials", async () => {
+  const { deploy, run } = scenario();
+  const sales = { display_name: 'Sales', warehouse_id: 'abc', serialized_dashboard: '{}' };
+  await deploy(bundle({ dashboards: { sales } }));
+  await deploy(bundle({ dashboards: { sales: { ...sales, embed_credentials: true } } }));
+
+  const fields = JSON.stringify((await run()).plan.changes.flatMap((change) => change.fields));
+  expect(fields).toMatch(/embed_credentials.*true/);
+  expect(fields).not.toContain('redacted');
+});
