@@ -102,3 +102,18 @@ test('a job is not forgotten when the CLI writes over the state of a lineage tha
   await rerunAndApprove();
   expect(live('jobs')).toEqual([ours]);
 });
+
+test.each(['declared', 'removed'])(
+  'a protected volume that is gone, and %s, does not block its schema',
+  async (block) => {
+    const { workspace, deploy, run } = scenario();
+    const gold = { catalog_name: 'main', name: 'gold' };
+    const raw = { catalog_name: 'main', schema_name: 'gold', name: 'raw', lifecycle: { prevent_destroy: true } };
+    await deploy(bundle({ schemas: { gold }, volumes: { raw } }));
+    workspace.call('DELETE', '/api/2.1/unity-catalog/volumes/main.gold.raw');
+    const schemas = { gold: { ...gold, storage_root: 's3://elsewhere' } };
+    await deploy(bundle({ schemas, volumes: block === 'declared' ? { raw } : {} }));
+
+    expect(await run()).toMatchObject({ status: 'held', reason: expect.stringContaining('schemas.gold') });
+  },
+);
