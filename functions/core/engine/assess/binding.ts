@@ -27,6 +27,10 @@ interface Rebound {
 export function bind(state: State, declarations: Declarations, task: Extract<Task, { type: 'bind' }>): Rebound {
   // A create in doubt can be settled by hand even after its key has left the bundle.
   const key = findKey(task.key, [...declarations.keys(), ...Object.keys(state.intents)], 'declared in the bundle');
+  // At the end of a path, such an id would read the list of resources, and pass for one of them.
+  if (/^[\s./]*$/.test(task.id)) {
+    throw new Refusal(`"${task.id}" is no id`, `Give the id that ${shortKey(key)} has in the workspace.`);
+  }
   const isTaken = ([other, { id }]: [string, { id: string }]): boolean =>
     other === key || (typeOfKey(other) === typeOfKey(key) && id === task.id);
   const taken = Object.entries(state.resources).find(isTaken);
