@@ -83,6 +83,7 @@ const sendTo = (endpoint: string, QueueUrl: string) =>
 test('a probe finds a missing secret, a missing parameter and a missing branch', async () => {
   const { queue, store, parameters, runUntilIdle } = scenario({
     rules: [{ branch: 'main', variables: { key: { parameter: '/team/key' } } }],
+    settings: { builds: { variables: { INDEX: { parameter: '/team/index' } } } },
   });
   async function probe(name: 'requests' | 'apply', id: string) {
     await queue.send(name, [{ body: JSON.stringify({ type: 'probe', id, webhookUrl: 'https://hook.test/' }) }]);
@@ -93,7 +94,7 @@ test('a probe finds a missing secret, a missing parameter and a missing branch',
     'repository github.com/acme/data': { status: 'warning', summary: 'it has no branch main' },
     'webhook of github.com/acme/data': { status: 'unknown' },
   });
-  expect(Object.keys(await probe('apply', 'b'))).toEqual(['parameter /team/key']);
+  expect(Object.keys(await probe('apply', 'b'))).toEqual(['parameter /team/key', 'parameter /team/index']);
   parameters.set('/forge', '{"token": "forge-token-canary"}');
   const found = await probe('requests', 'c');
   expect(Object.keys(found)).toEqual(['forge github.com']);

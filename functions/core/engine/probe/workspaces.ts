@@ -7,7 +7,7 @@ import type { Check } from '../records/probe.ts';
 import { checked } from './answer.ts';
 
 export function examineWorkspaces(services: Services & WorkspaceAccess): Promise<Check[]> {
-  const { workspaces, repositories } = services.settings;
+  const { workspaces, repositories, builds } = services.settings;
   const signIns = Object.entries(workspaces).map(([name, { host, secret }]) =>
     checked(
       `workspace ${name}`,
@@ -20,7 +20,9 @@ export function examineWorkspaces(services: Services & WorkspaceAccess): Promise
       },
     ),
   );
-  const values = repositories.flatMap(({ deploy }) => deploy).flatMap(({ variables }) => Object.values(variables));
+  const values = [...repositories.flatMap(({ deploy }) => deploy), builds].flatMap(({ variables }) =>
+    Object.values(variables),
+  );
   const reads = [...new Set(present(values.map(parameterNameIn)))].map((name) =>
     checked(`parameter ${name}`, 'Check it in Parameter Store.', async () => {
       await services.parameter(name);
