@@ -96,8 +96,10 @@ test('an identity token is asked for by audience, and an account that issues non
   const { account, requests } = await awsAnswering(
     [200, `<GetWebIdentityTokenResponse>${result}</GetWebIdentityTokenResponse>`],
     [403, disabled],
+    [403, '<ErrorResponse><Error><Code>AccessDenied</Code></Error></ErrorResponse>'],
   );
   expect(await identityToken(account, 'account-1')).toBe('jwt');
   expect(requests[0].body).toContain('Audience.member.1=account-1');
   await expect(identityToken(account, 'a')).rejects.toThrow('does not issue identity tokens');
+  await expect(identityToken(account, 'a')).rejects.toMatchObject({ hint: expect.stringContaining('Boundary') });
 });

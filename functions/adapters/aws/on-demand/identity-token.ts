@@ -10,6 +10,12 @@ export async function identityToken(account: AwsAccount, audience: string): Prom
     if (!WebIdentityToken) throw new Error('STS answered without a token');
     return WebIdentityToken;
   } catch (error) {
+    if (errorCodeOf(error).startsWith('AccessDenied')) {
+      throw new Refusal(
+        'AWS does not let this function ask for an identity token',
+        "Allow sts:GetWebIdentityToken in aws.permissionsBoundary and in the organisation's policies, then re-run.",
+      );
+    }
     if (!errorCodeOf(error).startsWith('OutboundWebIdentityFederationDisabled')) throw error;
     throw new Refusal(
       'this AWS account does not issue identity tokens',
