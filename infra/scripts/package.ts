@@ -13,7 +13,10 @@ async function main(args: readonly string[]): Promise<void> {
   const deploying = args[0] === 'deploy';
   const file = existsSync(OWN_SETTINGS) ? OWN_SETTINGS : EXAMPLE_SETTINGS;
   if (deploying && file !== OWN_SETTINGS) {
-    throw new Refusal(`there is no ${OWN_SETTINGS}`, `Copy ${EXAMPLE_SETTINGS} to ${OWN_SETTINGS} and edit it.`);
+    throw new Refusal(
+      `there is no ${OWN_SETTINGS}`,
+      `Run "brickwright init", or copy ${EXAMPLE_SETTINGS} and edit it.`,
+    );
   }
   const settings = parseSettings(readFileSync(file), file);
   const region = settings.aws?.region || process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION;
