@@ -1,6 +1,7 @@
 import { CreateSecretCommand, DescribeSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { GetParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { type AwsAccount, clientConfig, errorCodeOf } from '../../../functions/adapters/aws/clients.ts';
+import { clientForSecret } from '../../../functions/adapters/aws/on-demand/secrets-manager.ts';
 import { messageOf, Refusal } from '../../../functions/core/errors.ts';
 import { isInParameterStore } from '../../../functions/core/settings/secret-names.ts';
 import { shellWord } from '../../../functions/core/shell.ts';
@@ -10,7 +11,7 @@ export async function secretExists(account: AwsAccount, name: string): Promise<b
   const config = clientConfig(account);
   try {
     if (isInParameterStore(name)) await new SSMClient(config).send(new GetParameterCommand({ Name: name }));
-    else await new SecretsManagerClient(config).send(new DescribeSecretCommand({ SecretId: name }));
+    else await clientForSecret(account, name).send(new DescribeSecretCommand({ SecretId: name }));
     return true;
   } catch (error) {
     if (['ParameterNotFound', 'ResourceNotFoundException'].includes(errorCodeOf(error))) return false;

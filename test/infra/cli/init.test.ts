@@ -8,6 +8,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { QUEUE_NAMES } from '../../../functions/core/ports.ts';
 import { parseSettings } from '../../../functions/core/settings/load.ts';
 import { outputs } from '../../../infra/aws/cloudformation.ts';
+import { secretExists } from '../../../infra/cli/init/secret-store.ts';
+import { localAccount } from '../../../infra/local/account.ts';
 import { commandLine } from '../../support/command.ts';
 
 const APP = { id: 7, pem: 'private-key-canary', webhook_secret: 'webhook-secret-canary' };
@@ -138,4 +140,17 @@ test('a key that AWS will not store is kept in a private file, and a code that G
   expect(stderr).not.toContain('canary');
   expect(statSync(file).mode & 0o777).toBe(0o600);
   expect(readFileSync(file, 'utf8')).toContain(APP.pem);
+});
+
+test('a secret that is named by its ARN is looked for in its own region', async () => {
+  const server = createServer(({ headers }, response) => {
+    const isThere = headers.authorization?.includes('/eu-north-1/secretsmanager/');
+    response.writeHead(isThere ? 200 : 400).end(isThere ? '{}' : '{"__type": "ResourceNotFoundException"}');
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  const account = localAccount(`http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+
+  expect(await secretExists(account, 'arn:aws:secretsmanager:eu-north-1:123456789012:secret:prod')).toBe(true);
+  expect(await secretExists(account, 'prod')).toBe(false);
 });
