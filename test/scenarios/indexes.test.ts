@@ -8,7 +8,7 @@ describe.each([
   { how: 'refers to', endpoint_name: reference('resources.vector_search_endpoints.search.name') },
   { how: 'spells out the name of', endpoint_name: 'search' },
 ])('an index that $how its endpoint', ({ endpoint_name }) => {
-  const search = (endpoint_type: string, more = {}) =>
+  const search = (endpoint_type: string, more = {}, rest = {}) =>
     bundle({
       vector_search_indexes: {
         articles: {
@@ -20,6 +20,7 @@ describe.each([
         },
       },
       vector_search_endpoints: { search: { name: 'search', endpoint_type } },
+      ...rest,
     });
 
   test.each(['all', 'changed'])('is recreated with it in one approved run, with refresh: %s', async (refresh) => {
@@ -46,5 +47,14 @@ describe.each([
 
     expect(await run()).toMatchObject({ status: 'failed', reason: expect.stringContaining('prevent_destroy') });
     expect(workspace.writes().filter(({ method }) => method === 'DELETE')).toEqual([]);
+  });
+
+  test('keeps it from being deleted while the index is protected', async () => {
+    const { deploy, run } = scenario();
+    const protection = { lifecycle: { prevent_destroy: true } };
+    await deploy(search('STANDARD', protection));
+    await deploy(search('STANDARD', { ...protection, endpoint_name: 'search' }, { vector_search_endpoints: {} }));
+
+    expect(await run()).toMatchObject({ status: 'failed', reason: expect.stringContaining('prevent_destroy') });
   });
 });

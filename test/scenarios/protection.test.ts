@@ -151,3 +151,87 @@ test('destroy is held, then removes all that is ours and nothing else', async ()
   await approveLast(world);
   expect([workspace.inventory(), [...workspace.files().keys()]]).toEqual([[], [mine]]);
 });
+
+test('an approval of a destroy is spent, though no deploy has succeeded in full since', async () => {
+  const world = scenario();
+  const { deploy, ask, live, run } = world;
+  await deploy(bundle(gold()));
+  await ask({ type: 'destroy', deployment: DEPLOYMENT });
+  await approveLast(world);
+  await ask({ type: 'rerun', deployment: DEPLOYMENT, only: ['gold'] });
+  await ask({ type: 'destroy', deployment: DEPLOYMENT });
+
+  expect([(await run()).status, live('schemas').length]).toEqual(['held', 1]);
+});
+
+test('an approval to forget a schema that is gone does not cover deleting one that is back', async () => {
+  const world = scenario({ rules: [{ branch: 'main', approval: 'always' }] });
+  const { deploy, live, run, workspace } = world;
+  await deploy(bundle(gold()));
+  await approveLast(world);
+  workspace.call('DELETE', '/api/2.1/unity-catalog/schemas/lake.gold');
+  await deploy(bundle({}));
+  workspace.call('POST', '/api/2.1/unity-catalog/schemas', { catalog_name: 'lake', name: 'gold' });
+  await approveLast(world);
+
+  expect([(await run()).status, live('schemas').length]).toEqual(['held', 1]);
+});
+
+test('what a delete loses is judged by what is in the workspace, not by what was once deployed', async () => {
+  const { deploy, ask, run, workspace } = scenario();
+  const volumes = '/api/2.1/unity-catalog/volumes';
+  await deploy(bundle(gold()));
+  await deploy(bundle({ ...gold(), ...volume({ volume_type: 'EXTERNAL', storage_location: 's3://raw' }) }));
+  workspace.call('DELETE', `${volumes}/lake.gold.raw`);
+  workspace.call('POST', volumes, volume({ volume_type: 'MANAGED' }).volumes.raw);
+  await ask({ type: 'rerun', deployment: DEPLOYMENT });
+
+  expect(await run()).toMatchObject({ status: 'held', reason: expect.stringContaining('all the files in it') });
+});
+
+test('a protected volume protects its schema however a bind spelt the id', async () => {
+  const { deploy, ask, run } = scenario();
+  await deploy(bundle(gold()));
+  await deploy(bundle({ ...gold(), ...volume(PROTECTED) }));
+  await ask({ type: 'unbind', deployment: DEPLOYMENT, key: 'gold' });
+  await ask({ type: 'bind', deployment: DEPLOYMENT, key: 'gold', remoteId: 'Lake.Gold', autoApprove: true });
+  await deploy(bundle(volume(PROTECTED)));
+
+  expect(await run()).toMatchObject({ status: 'failed', reason: expect.stringContaining('destroying volumes.raw') });
+});
+
+test('a protected schema is not deleted through a second key that is bound to it', async () => {
+  const { deploy, ask, run } = scenario();
+  await deploy(bundle(gold(PROTECTED)));
+  await deploy(bundle({ schemas: { ...gold(PROTECTED).schemas, twin: gold().schemas.gold } }));
+  await ask({ type: 'bind', deployment: DEPLOYMENT, key: 'twin', remoteId: 'Lake.Gold', autoApprove: true });
+  await deploy(bundle(gold(PROTECTED)));
+
+  expect(await run()).toMatchObject({ status: 'failed', reason: expect.stringContaining('destroying schemas.gold') });
+});
+
+test('a secret scope that is named like a catalog does not hold its schemas', async () => {
+  const { deploy, run } = scenario();
+  await deploy(bundle({ ...gold(PROTECTED), secret_scopes: { lake: { name: 'lake' } } }));
+  await deploy(bundle(gold(PROTECTED)));
+
+  expect(await run()).toMatchObject({ status: 'held', reason: expect.stringContaining('delete secret_scopes.lake') });
+});
+
+test('a destroy obeys the protection of a block whose new key has not been deployed yet', async () => {
+  const world = scenario();
+  await world.deploy(bundle({ ...gold(), secret_scopes: { keys: { name: 'keys' } } }));
+  await world.deploy(bundle({ schemas: { golden: gold(PROTECTED).schemas.gold } }));
+  expect((await world.run()).status).toBe('held');
+  await world.ask({ type: 'destroy', deployment: DEPLOYMENT, autoApprove: true });
+
+  expect([(await world.run()).status, world.live('schemas').length]).toEqual(['failed', 1]);
+});
+
+test('a protected block stays protected when it moves to a new key and its old key goes to another', async () => {
+  const { deploy, run } = scenario();
+  await deploy(bundle(gold(PROTECTED)));
+  await deploy(bundle({ schemas: { ...gold({ name: 'silver' }).schemas, kept: gold(PROTECTED).schemas.gold } }));
+
+  expect(await run()).toMatchObject({ status: 'failed', reason: expect.stringContaining('destroying schemas.kept') });
+});

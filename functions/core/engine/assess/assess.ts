@@ -1,4 +1,4 @@
-import { withNeeds } from '../../diff/graph.ts';
+import { findCycle, withNeeds } from '../../diff/graph.ts';
 import { Refusal } from '../../errors.ts';
 import { stringifyJson } from '../../json.ts';
 import { parentKey } from '../../kinds/nodes.ts';
@@ -18,7 +18,7 @@ import type { State } from '../records/state.ts';
 import { toStore } from '../wanted.ts';
 import { bind, findKey, unbind } from './binding.ts';
 import { layOut, withFindings } from './changes.ts';
-import { type Declarations, declarationsOf, uncheckedDeclarations } from './declared.ts';
+import { type Declarations, declarationsOf, graphOf, uncheckedDeclarations } from './declared.ts';
 import { planFiles, wantedFiles } from './files.ts';
 import { guardsFor, prevented } from './guards.ts';
 import { settleIntents } from './intents.ts';
@@ -152,9 +152,12 @@ async function examine(inquiry: Inquiry, imported: State, declarations: Declarat
   }
   const settled = await settleIntents(api, user, imported);
   if (task.type === 'destroy') {
+    // A block may have been given its protection and a new key in a commit that has not been deployed.
+    const moves = findCycle(graphOf(declarations)) ? [] : [...applyMoves(settled, declarations).movedFrom];
+    const shielded = new Set(moves.flatMap(([to, from]) => (declarations.get(to)?.preventDestroy ? [from] : [])));
     const entries = Object.entries(settled.resources).map(([key, entry]) => [
       key,
-      { ...entry, preventDestroy: (declarations.get(key) ?? entry).preventDestroy },
+      { ...entry, preventDestroy: shielded.has(key) || (declarations.get(key) ?? entry).preventDestroy },
     ]);
     const state = { ...settled, resources: Object.fromEntries(entries) };
     const findings = await surveyResources({ api, user, state, declarations: new Map(), readsAll: true, reads });

@@ -32,9 +32,12 @@ export function guardsFor({ changes, builds }: PlanView, task: Task, rule: Rule)
 }
 
 function guardOf(change: ChangeView): Guard {
-  const { key, action, remoteId, caution } = change;
+  const { key, action, remoteId, caution, loses } = change;
   // An approval of a plain update must not cover one that has since come to overwrite someone's edit.
-  return { key, action: caution ? `${action}, with caution` : action, remoteId, why: describe(change) };
+  const care = caution ? ', with caution' : '';
+  // Nor must that of a delete which lost nothing cover one that has come to.
+  const harmless = (action === 'delete' || action === 'recreate') && !loses ? ', losing nothing' : '';
+  return { key, action: `${action}${care}${harmless}`, remoteId, why: describe(change) };
 }
 
 function describe(change: ChangeView): string {

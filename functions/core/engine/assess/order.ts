@@ -15,14 +15,24 @@ export interface Ordering {
 export const destroys = ({ action, remote }: Finding): boolean =>
   action === 'recreate' || (action === 'delete' && remote !== undefined);
 
-/** Whether destroying one takes the other with it, as a schema does its volumes. Such ids are paths. */
-export const contains = (outer: Finding, inner: Finding): boolean =>
-  outer.kind.loses !== undefined &&
-  !parentKey(inner.key) &&
-  ['.', '/'].some((separator) => inner.entry?.id.startsWith(`${outer.entry?.id}${separator}`));
+/** For comparing. Unity Catalog ignores case, and a bound id is kept as it was typed. */
+export const idOf = ({ entry }: Finding): string => entry?.id.toLowerCase() ?? '';
+
+/**
+ * Whether destroying one takes the other with it, as a schema does its volumes. Such ids are paths: with dots in
+ * Unity Catalog, and with slashes in Lakebase.
+ */
+export function contains(outer: Finding, inner: Finding): boolean {
+  const separator = outer.kind.securable ? '.' : idOf(outer).includes('/') && '/';
+  if (!separator || !outer.kind.loses || parentKey(inner.key)) return false;
+  return idOf(inner).startsWith(`${idOf(outer)}${separator}`);
+}
 
 export function orderChanges(all: readonly Finding[], moved: ReadonlyMap<string, string>): Ordering {
-  const containers = all.filter((finding) => destroys(finding) && finding.kind.loses);
+  // A rename takes the contents along too, so their old ids hold only until then.
+  const containers = all.filter(
+    (finding) => (destroys(finding) || finding.action === 'update_id') && finding.kind.loses,
+  );
   const containersOf = (finding: Finding): string[] =>
     containers.filter((outer) => contains(outer, finding)).map(({ key }) => key);
   const rechecks = rechecksAmong(all, containersOf);

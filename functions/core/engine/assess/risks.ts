@@ -1,5 +1,5 @@
 import { SURPLUS } from '../handover/import.ts';
-import { contains, destroys } from './order.ts';
+import { contains, destroys, idOf } from './order.ts';
 import type { Finding } from './survey.ts';
 
 /** Why a change may not simply go ahead. */
@@ -13,7 +13,7 @@ export interface Risk {
 /** A block that has left the bundle keeps the protection that it was last deployed with. What is gone needs none. */
 export const protectedAmong = (findings: readonly Finding[]): Finding[] =>
   findings.filter(({ action, declared, entry, remote }) =>
-    declared ? declared.preventDestroy && action !== 'create' : entry?.preventDestroy && remote,
+    declared ? declared.preventDestroy && !(entry && action === 'create') : entry?.preventDestroy && remote,
   );
 
 export function riskOf(finding: Finding, shielded: readonly Finding[]): Risk {
@@ -22,8 +22,22 @@ export function riskOf(finding: Finding, shielded: readonly Finding[]): Risk {
   const caution = sides && action !== 'skip' ? kind.caution?.({ action, fields }, sides) : undefined;
   if (!destroys(finding)) return { caution, blockedBy: [] };
   return {
-    loses: kind.loses?.(applied ?? {}),
+    loses: kind.loses?.({ ...applied, ...remote }),
     caution: key.includes(SURPLUS) ? 'it is a second copy, made by the Databricks CLI' : caution,
-    blockedBy: shielded.filter((other) => other.key === key || contains(finding, other)).map((other) => other.key),
+    blockedBy: shielded.filter((other) => takesAlong(finding, other)).map((other) => other.key),
   };
+}
+
+/** Whether destroying one destroys the other: it is the same resource, is inside it, or lives on it. */
+function takesAlong(doomed: Finding, other: Finding): boolean {
+  const { type, livesOn } = other.kind;
+  const host = livesOn?.type === doomed.kind.type ? (other.remote ?? other.applied)?.[livesOn.field] : undefined;
+  const isSame = type === doomed.kind.type && (idOf(other) === idOf(doomed) || takesItsName(doomed, other));
+  return isSame || contains(doomed, other) || (host !== undefined && host === doomed.entry?.id);
+}
+
+/** A block whose old key went to something else is no move, and is planned as new. It still means the same data. */
+function takesItsName({ kind, applied = {} }: Finding, { action, wanted = {} }: Finding): boolean {
+  const name = kind.loses && kind.nameOf(applied);
+  return (action === 'create' || action === 'recreate') && Boolean(name) && name === kind.nameOf(wanted);
 }

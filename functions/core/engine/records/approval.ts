@@ -36,7 +36,11 @@ export function stillStands({ afterRun }: Approval, fingerprint: string, history
   const since = history.filter(({ number }) => number > afterRun).toReversed();
   const first = since.findIndex((run) => run.fingerprint === fingerprint);
   const tries = first === -1 ? [] : since.slice(first);
-  return (
-    !forgotten && tries.every((run) => run.fingerprint === fingerprint && (run.status !== 'succeeded' || run.partial))
-  );
+  const destroyed = tries.findIndex(({ task, status }) => task === 'destroy' && status !== 'held');
+  const isSpentBy = (run: PastRun, index: number): boolean =>
+    run.fingerprint !== fingerprint ||
+    (run.status === 'succeeded' && (!run.partial || run.task === 'destroy')) ||
+    // Whatever has been made or adopted since a destroy is not what its approver saw.
+    (destroyed !== -1 && index > destroyed && run.task !== 'destroy');
+  return !forgotten && !tries.some(isSpentBy);
 }
