@@ -3,7 +3,7 @@ import { HOUR, MINUTE, SECOND } from '../../functions/core/clock.ts';
 import { keys } from '../../functions/core/engine/keys.ts';
 import { runAsHtml } from '../../functions/core/render/page.ts';
 import { runAsText } from '../../functions/core/render/text.ts';
-import { DEPLOYMENT, ROOT, reference } from '../support/bundles.ts';
+import { bundle, cluster, DEPLOYMENT, ROOT, reference } from '../support/bundles.ts';
 import { asRead, pullScenario } from '../support/pulls.ts';
 import { REPO, type Scenario, scenario, WORKSPACE_TOKEN } from '../support/scenario.ts';
 import { BUILD, building, INTERNAL, jobWheels, uploaded, wheel } from '../support/wheels.ts';
@@ -250,4 +250,35 @@ test('a repository that pushes its own artifacts is waited for, and never built'
   await s.runUntilIdle();
   expect(await s.run()).toMatchObject({ status: 'failed', reason: expect.stringContaining('nobody pushed tool') });
   expect(s.builder.jobs).toEqual([]);
+});
+
+test("a build's log and its failure show none of the bundle's own secrets", async () => {
+  const rules = [{ branch: 'main', variables: { pin: { parameter: '/pin' } } }];
+  const variables = { INDEX: 'https://token-canary@pypi.test', MIRROR: 'https://ci:mirror%2Dcanary@pypi.test' };
+  const s = scenario({ rules, parameters: { '/pin': 'canary' }, settings: { builds: { variables } } });
+  const clusters = { shared: cluster({ spark_env_vars: { DB: 'written-canary' } }) };
+  const build = `echo ${reference('var.pin')}; cat databricks.yml urls.txt; exit 3`;
+  const targets = { main: { default: true }, other: { resources: { clusters } } };
+  await s.deploy({ ...building(build, { variables: { pin: {} }, targets }), 'urls.txt': 'token-canary mirror-canary' });
+  const run = await s.run();
+
+  expect(run.log).toEqual(expect.arrayContaining([expect.stringMatching(/DB: \[redacted]$/), '[redacted] [redacted]']));
+  expect(JSON.stringify([run, s.logs, s.messages, s.alerts])).not.toContain('canary');
+});
+
+test('each set of sources is built on a machine of its own, so that one cannot forge the stored outputs of another', async () => {
+  const s = scenario({ settings: { builds: { minutes: 5 } } });
+  s.builder.takes = 4 * MINUTE;
+  const sizes: number[] = [];
+  s.builder.afterwards = async (id) => {
+    const ticket = await s.store.get(keys.build(id, 'ticket'));
+    sizes.push(JSON.parse(Buffer.from(ticket.body).toString()).recipes.length);
+  };
+  const artifacts = Object.fromEntries(['a', 'b'].map((path) => [path, { type: 'whl', path }]));
+  const setup = (name: string) =>
+    `import os\nos.mkdir("dist")\nopen("dist/${wheel('1.0', name)}", "w").write("${name}")`;
+  await s.deploy({ ...bundle({}, { artifacts }), 'a/setup.py': setup('a'), 'b/setup.py': setup('b') });
+
+  expect(uploaded(s)).toEqual({ [wheel('1.0', 'a')]: 'a', [wheel('1.0', 'b')]: 'b' });
+  expect(sizes).toEqual([1, 1]);
 });

@@ -1,3 +1,4 @@
+import { unescape as decoded } from 'node:querystring';
 import { MINUTE, SECOND } from '../../clock.ts';
 import { explain, messageOf, Refusal } from '../../errors.ts';
 import type { Builder } from '../../ports.ts';
@@ -6,6 +7,7 @@ import { isDistinctive, maskFor } from '../../secrets.ts';
 import { findRepository } from '../../settings/rules.ts';
 import { command } from '../../shell.ts';
 import type { ResolvedSource } from '../assess/source.ts';
+import { writtenSecrets } from '../assess/written-secrets.ts';
 import { type Backoff, backoffDelay } from '../backoff.ts';
 import type { Controller, Next } from '../plan/controller.ts';
 import type { RunningBuild } from '../records/deployment.ts';
@@ -31,15 +33,19 @@ export async function stepBuild(controller: Controller, resolved: ResolvedSource
     await controller.saveRun({ build: undefined, builtAt: controller.now });
     return undefined;
   }
-  const build = await noteBuild(controller, resolved, missing);
   const isPushed = findRepository(services.settings, run.source.repo)?.artifacts === 'pushed';
+  // One recipe to a machine: code that ran beside another recipe could forge what is stored for that one's sources.
+  const build = await noteBuild(controller, resolved, isPushed ? missing : missing.slice(0, 1));
   if (isPushed) return awaitPush(controller, build, missing);
 
   const recipes = build.fingerprints.flatMap((fingerprint) =>
     resolved.builds.flatMap(({ recipe }) => (recipe.fingerprint === fingerprint ? [recipe] : [])),
   );
   const failure = async (cause: string): Promise<BuildFailure> => {
-    const mask = maskFor((await variablesFor(controller)).secrets);
+    // The bundle's YAML can be among the sources, and a command may hold a secret too short to be refused.
+    const { parameters, bundle, snapshot } = resolved;
+    const own = [...parameters, ...bundle.secrets, ...writtenSecrets(snapshot, {}).inResources];
+    const mask = maskFor([...own, ...(await variablesFor(controller)).secrets]);
     return new BuildFailure(namesIn(recipes), cause, { log: await readLog(services.store, build.id), mask });
   };
   const job = build.job ?? (await start(controller, resolved, build, recipes));
@@ -76,7 +82,8 @@ async function noteBuild(controller: Controller, { builds }: ResolvedSource, mis
   const isCurrent = fingerprints.every((f) => earlier.includes(f)) && earlier.every((f) => needed.includes(f));
   if (run.build && isCurrent) return run.build;
   await dropBuild(controller);
-  const deadline = run.build?.deadline ?? now + services.settings.builds.minutes * MINUTE;
+  const isThrough = earlier.every((f) => builds.some(({ recipe, outputs }) => outputs && recipe.fingerprint === f));
+  const deadline = run.build && !isThrough ? run.build.deadline : now + services.settings.builds.minutes * MINUTE;
   const build = { id: `${deployment}/${run.id}/${run.attempts}`, fingerprints, deadline };
   await controller.saveRun({ build });
   return build;
@@ -136,9 +143,9 @@ async function variablesFor({
   for (const [name, given] of Object.entries(services.settings.builds.variables)) {
     const value = typeof given === 'string' ? given : await services.parameter(given.parameter);
     variables[name] = value;
-    // A tool may print an index's address with the password alone encoded, or the password alone.
-    const password = /:\/\/[^/@\s]*:([^/@\s]+)@/.exec(value)?.[1];
-    secrets.push(...(typeof given === 'string' ? [] : [value]), ...(password ? [password] : []));
+    // A tool may print an index's address with the password alone encoded, or the password alone. A token may be all.
+    const password = /:\/\/(?:[^/@\s:]*:)?([^/@\s]+)@/.exec(value)?.[1];
+    secrets.push(...(typeof given === 'string' ? [] : [value]), ...(password ? [password, decoded(password)] : []));
   }
   return { variables, secrets };
 }
