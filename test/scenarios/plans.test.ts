@@ -38,7 +38,11 @@ test('tasks that come back in another order are no change, and a changed task sh
 test('a job of 120 tasks, read in pages, is no change, but swapped parameters are', async () => {
   const world = scenario();
   const big = (parameters: string[]) => {
-    const last = { task_key: 'z', existing_cluster_id: 'c', spark_python_task: { python_file: '/Shared/z.py', parameters } };
+    const last = {
+      task_key: 'z',
+      existing_cluster_id: 'c',
+      spark_python_task: { python_file: '/Shared/z.py', parameters },
+    };
     return bundle({
       jobs: { big: { name: 'big', tasks: [...Array.from({ length: 119 }, (_, n) => task(`t${n}`)), last] } },
     });
@@ -82,7 +86,11 @@ test('a hand edit and a deletion are drift, which a deploy undoes, and reference
   expect(
     workspace.call('GET', `/api/2.2/jobs/get?job_id=${idOf('caller')}`).settings.tasks[0].run_job_task.job_id,
   ).toBe(idOf('deleted'));
-  expect(live('jobs').map(({ name }) => name).sort()).toEqual(['caller', 'deleted', 'edited']);
+  expect(
+    live('jobs')
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(['caller', 'deleted', 'edited']);
 });
 
 test('a failure stops only what depends on it, and a re-run finishes what is left', async () => {
@@ -170,4 +178,40 @@ test('a plan that is throttled half way keeps what it has read', async () => {
 
   expect((await run())?.reason).toBe('no changes');
   expect(workspace.requests.filter(({ path }) => path.endsWith('/jobs/get'))).toHaveLength(41);
+});
+
+test('with fail_on_active_runs, a deploy fails before any change while a job or a pipeline runs, and names each', async () => {
+  let state = 'IDLE';
+  const gateway =
+    (emulated: typeof fetch): typeof fetch =>
+    async (url, init) => {
+      const answer = await emulated(url, init);
+      return /pipelines\/./.test(`${url}`) && answer.ok ? Response.json({ ...(await answer.json()), state }) : answer;
+    };
+  const { deploy, ask, run, live, workspace } = scenario({ gateway });
+  const careful = (fail_on_active_runs: boolean, ...names: string[]) =>
+    bundle(
+      { ...jobs(...names), pipelines: { flow: { name: 'flow' } } },
+      { bundle: { name: 'shop', deployment: { fail_on_active_runs } } },
+    );
+  await deploy(careful(true, 'busy', 'calm'));
+  const { id } = live('jobs').find(({ name }) => name === 'busy');
+  workspace.runs.start(id);
+  state = 'RUNNING';
+  await deploy(careful(false, 'busy', 'calm', 'second'));
+  expect(live('jobs')).toHaveLength(3);
+
+  const before = [workspace.writes(), workspace.files()];
+  await deploy({ ...careful(true, 'calm'), 'new.txt': 'new' });
+  expect(await run()).toMatchObject({
+    status: 'failed',
+    reason: expect.stringMatching(/^(jobs.busy, pipelines.flow|pipelines.flow, jobs.busy) are running/),
+    nextCommand: `brickwright rerun ${DEPLOYMENT}`,
+  });
+  expect([workspace.writes(), workspace.files()]).toEqual(before);
+
+  workspace.call('POST', '/api/2.2/jobs/runs/cancel-all', { job_id: BigInt(id) });
+  state = 'FAILED';
+  await ask(RERUN);
+  expect(live('jobs').map(({ name }) => name)).toEqual(['calm']);
 });

@@ -171,6 +171,17 @@ test('an unlock breaks only the lock that was met, and repeats the task that met
   expect(names()).toEqual(['a']);
 });
 
+test('an unlock is not remembered against a holder that locks again under the same id', async () => {
+  const { deploy, workspace, order, run } = operated();
+  lockByHand(workspace, ROOT, 'laptop');
+  await deploy(bundle(jobs('a')));
+  await order('unlock');
+  expect((await run()).status).toBe('succeeded');
+  lockByHand(workspace, ROOT, 'laptop', '2026-01-06T08:00:00Z');
+  await order('rerun');
+  expect(await run()).toMatchObject({ status: 'failed', reason: expect.stringContaining('deploy.lock is held') });
+});
+
 test('unbind lets go, bind adopts, and a destroy waits for its approval', async () => {
   const { deploy, order, live, run } = operated();
   await deploy(bundle(jobs('a')));

@@ -28,6 +28,10 @@ export const SAFEGUARDS: Readonly<Record<string, Patch>> = {
   },
   'the settling window': { file: 'apply/step.ts', from: '(record.value.quietAt ?? 0) > now', to: 'false' },
   approvals: { file: 'plan/policy.ts', from: 'guards.length === 0', to: 'true' },
-  'deploy.lock': { file: 'handover/lock.ts', from: 'if (holder.id !== breaking) return holder;', to: 'return;' },
+  'deploy.lock': {
+    file: 'handover/lock.ts',
+    from: 'if (lockingBy(holder) !== breaking) return holder;',
+    to: 'return;',
+  },
   prevent_destroy: { file: 'assess/guards.ts', from: 'keys.size === 0', to: 'true' },
 };

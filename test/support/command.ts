@@ -81,9 +81,14 @@ export async function commandLineWithWorkspace(options: EmulatorOptions = {}) {
 }
 
 /** Another tool's `deploy.lock`. */
-export function lockByHand(workspace: Pick<ReturnType<typeof createEmulator>, 'call'>, root: string, id = 'theirs') {
+export function lockByHand(
+  workspace: Pick<ReturnType<typeof createEmulator>, 'call'>,
+  root: string,
+  id = 'theirs',
+  since = '2026-01-05T08:00:00Z',
+) {
   workspace.call('POST', '/api/2.0/workspace/mkdirs', { path: `${root}/state` });
   const path = encodeURIComponent(`${root.slice(1)}/state/deploy.lock`);
-  const lock = JSON.stringify({ ID: id, User: 'ann@acme.test', AcquisitionTime: '2026-01-05T08:00:00Z' });
+  const lock = JSON.stringify({ ID: id, User: 'ann@acme.test', AcquisitionTime: since });
   workspace.call('POST', `/api/2.0/workspace-files/import-file/${path}?overwrite=true`, lock);
 }

@@ -115,6 +115,8 @@ export interface ResolvedBundle {
   readonly paths: WorkspacePaths;
   /** Whether to take the Databricks CLI's `deploy.lock`. */
   readonly locks: boolean;
+  /** Whether a deploy fails while any of the bundle's jobs or pipelines runs. */
+  readonly failsOnActiveRuns: boolean;
   /** The top-level `permissions`. */
   readonly permissions: readonly JsonObject[];
   readonly resources: readonly BundleResource[];

@@ -6,6 +6,7 @@ import {
   type Deployment,
   ENDED_RUN,
   type EndedRun,
+  lockingBy,
 } from '../../../functions/core/engine/records/deployment.ts';
 import { DESIRED, type Task, withOrder } from '../../../functions/core/engine/records/desired.ts';
 import { readValue, requireValue, updateRecord } from '../../../functions/core/engine/records/record.ts';
@@ -75,7 +76,7 @@ async function order(local: LocalDeployment, task: Task, { autoApprove, forceLoc
     orders: [],
     handled: [],
     cancel: active && { run: active.id, by },
-    breakLock: forceLock ? blockedBy?.id : undefined,
+    breakLock: forceLock && blockedBy ? lockingBy(blockedBy) : undefined,
   };
   await updateRecord(local.services(), DESIRED, keys.desired(deployment), () =>
     withOrder(desired, generation, { task, by, autoApprove }),

@@ -170,7 +170,7 @@ test.each([
   ['resources: {jobs: {j: {tasks: [{task_key: t, job_cluster_key: c}]}}}', '"c", which is not defined'],
   ['resources: {clusters: {c: {num_workers: 0}}}', 'is not set up as a single node'],
   ['workspace: {root_path: /Shared/shop}', 'every user of the workspace can write'],
-  ['targets: {a: {bundle: {deployment: {fail_on_active_runs: true}}}}', 'fail_on_active_runs has no effect'],
+  ['targets: {a: {bundle: {deployment: {lock: {force: true}}}}}', 'lock.force has no effect'],
   ['workspace: {profile: mine}', 'workspace.profile has no effect'],
   ['permissions: [{level: CAN_MANAGE, group_name: g}]', 'do not give CAN_MANAGE to the deployer'],
   ['presets: {source_linked_deployment: true}', 'works only inside a Databricks workspace'],

@@ -13,7 +13,6 @@ const EXPERIMENTS = {
 };
 
 const INERT_SWITCHES = {
-  'bundle.deployment.fail_on_active_runs': 'A deploy goes ahead while jobs run, and keeps the libraries that they use.',
   'bundle.deployment.lock.force': 'To break a lock, use "brickwright unlock".',
   'experimental.record_deployment_history': 'See "brickwright runs" for the history.',
   'experimental.skip_artifact_cleanup': 'It removes only the artifacts that it uploaded and no longer needs.',

@@ -39,6 +39,7 @@ export function toResolvedBundle(config: Value, context: Context, hidden: Hidden
       state: path('state'),
     },
     locks: primitiveOf(get(config, 'bundle.deployment.lock.enabled')) !== false,
+    failsOnActiveRuns: primitiveOf(get(config, 'bundle.deployment.fail_on_active_runs')) === true,
     permissions: asObjects(permissions && toJson(permissions)),
     resources: resourcesOf(config, libraries, context),
     syncRoot: context.syncRoot,

@@ -3,6 +3,7 @@ import type { WorkspacePaths } from '../../bundle/types.ts';
 import { Refusal } from '../../errors.ts';
 import { jsonEquals } from '../../json.ts';
 import type { Services } from '../../ports.ts';
+import { findRule } from '../../settings/rules.ts';
 import { isWithin } from '../../workspace/files.ts';
 import { deploymentName } from '../deployment-id.ts';
 import { keys } from '../keys.ts';
@@ -20,7 +21,7 @@ export interface Tenant {
 }
 
 export interface Tenancy {
-  /** The same bundle and target under the name that it had before. */
+  /** The same deployment under the name that it had before. */
   readonly predecessor?: string;
   /** The state to plan from: our own, with the predecessor's. */
   readonly state: State;
@@ -43,28 +44,45 @@ const claimOf = ({ source: { owner, folder }, paths }: Tenant): Claim => ({
 });
 
 /** Throws if the bundle reaches into another deployment's folders. */
-export async function checkTenancy({ store }: Services, tenant: Tenant, own: State): Promise<Tenancy> {
+export async function checkTenancy(services: Services, tenant: Tenant, own: State): Promise<Tenancy> {
+  const { store } = services;
   const claims = (await readValue(store, CLAIMS, keys.claims(tenant.host))) ?? {};
-  const { workspace, target, bundle } = deploymentName(tenant.deployment);
-  const { owner, folder } = tenant.source;
-  let predecessor: string | undefined;
+  let tenancy: Tenancy = { state: own, guards: [] };
   for (const [other, claim] of Object.entries(claims)) {
-    const name = deploymentName(other);
-    if (other === tenant.deployment || claim.owner !== owner || claim.folder !== folder) continue;
-    if (name.workspace !== workspace || name.target !== target) continue;
-    // If the other bundle has moved to a new folder, this one is a stranger in its old place.
-    if ((await readValue(store, DESIRED, keys.desired(other)))?.source.folder === folder) predecessor = other;
+    const why = await succession(services, tenant, other, claim);
+    if (!why) continue;
+    const inherited = (await readValue(store, STATE, keys.state(other))) ?? EMPTY_STATE;
+    // A deployment with a past of its own is no new name for another, and must not lose that past.
+    if (own.handover && inherited.handover && own.handover.lineage !== inherited.handover.lineage) continue;
+    tenancy = {
+      predecessor: other,
+      state: inherited.handover ? inherited : own,
+      guards: [{ key: 'bundle.name', action: 'rename', remoteId: other, why: `${why}, and takes its resources along` }],
+    };
   }
-  refuseOverlap(claims, tenant, predecessor);
-  if (!predecessor) return { state: own, guards: [] };
+  refuseOverlap(claims, tenant, tenancy.predecessor);
+  return tenancy;
+}
 
-  const inherited = (await readValue(store, STATE, keys.state(predecessor))) ?? EMPTY_STATE;
-  const why = `the bundle was renamed from "${deploymentName(predecessor).bundle}" to "${bundle}", and takes its resources along`;
-  return {
-    predecessor,
-    state: inherited.handover ? inherited : own,
-    guards: [{ key: 'bundle.name', action: 'rename', remoteId: predecessor, why }],
-  };
+/** Why the tenant is the deployment `other` under a new name, if it is. */
+async function succession(
+  { store, settings }: Services,
+  tenant: Tenant,
+  other: string,
+  claim: Claim,
+): Promise<string | undefined> {
+  const { owner, folder } = tenant.source;
+  if (other === tenant.deployment || claim.owner !== owner) return undefined;
+  const [was, is] = [deploymentName(other), deploymentName(tenant.deployment)];
+  const isInItsPlace = claim.folder === folder && was.workspace === is.workspace && was.target === is.target;
+  const hasItsState = claim.paths.includes(normal(tenant.paths.state));
+  const source = (isInItsPlace || hasItsState) && (await readValue(store, DESIRED, keys.desired(other)))?.source;
+  if (!source) return undefined;
+  // If the other bundle has moved to a new folder, this one is a stranger in its old place.
+  if (isInItsPlace && source.folder === folder) return `the bundle was renamed from "${was.bundle}" to "${is.bundle}"`;
+  // Without a rule the other can never run again, not even to give its folders up.
+  const isRetired = hasItsState && !findRule(settings, { ...source, ...was });
+  return isRetired ? `this replaces ${other}, which no rule leads to any more` : undefined;
 }
 
 function refuseOverlap(claims: Claims, tenant: Tenant, predecessor: string | undefined): void {

@@ -4,7 +4,7 @@ import { stringifyJson } from '../../json.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { alreadyExists, WorkspaceError } from '../../workspace/errors.ts';
 import { download, remove, upload } from '../../workspace/files.ts';
-import type { LockHolder } from '../records/deployment.ts';
+import { type LockHolder, lockingBy } from '../records/deployment.ts';
 import { CLI_FILES } from './cli-state.ts';
 
 const LockFile = z.object({ ID: z.string(), User: z.string(), AcquisitionTime: z.string() });
@@ -22,7 +22,7 @@ async function holderOf(api: WorkspaceApi, folder: string): Promise<LockHolder |
   }
 }
 
-/** Takes the CLI's `deploy.lock`, or returns whoever has it. A lock whose id is `breaking` is taken by force. */
+/** Takes the CLI's `deploy.lock`, or returns whoever has it. The locking that `breaking` names is taken by force. */
 export async function takeLock(
   api: WorkspaceApi,
   folder: string,
@@ -42,7 +42,7 @@ export async function takeLock(
   const holder = await holderOf(api, folder);
   if (!holder) throw new WorkspaceError(`${lockPath(folder)} has just changed hands`, { verdict: 'throttled' });
   if (holder.id === us.id) return undefined;
-  if (holder.id !== breaking) return holder;
+  if (lockingBy(holder) !== breaking) return holder;
   await write(true);
   return undefined;
 }

@@ -2,26 +2,28 @@ import type { ResolvedBundle } from '../../bundle/types.ts';
 import { MINUTE } from '../../clock.ts';
 import { explain, InvalidInput, Refusal } from '../../errors.ts';
 import { maskFor } from '../../secrets.ts';
+import type { Rule } from '../../settings/schema.ts';
 import { command } from '../../shell.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { readOnlyApi } from '../../workspace/guarded.ts';
 import { type Assessment, assess } from '../assess/assess.ts';
 import { withCheckpoint } from '../assess/checkpoint.ts';
 import { knownSecrets, withoutSecrets } from '../assess/masking.ts';
-import { resolveSource } from '../assess/source.ts';
+import { type ResolvedSource, resolveSource } from '../assess/source.ts';
 import { checkTenancy, dropClaim, stakeClaim, type Tenant } from '../assess/tenancy.ts';
 import { backoffDelay, PATIENT } from '../backoff.ts';
 import { BuildFailure } from '../build/failure.ts';
 import { dropBuild, stepBuild } from '../build/step.ts';
 import { releaseLock, takeLock } from '../handover/lock.ts';
 import { keys } from '../keys.ts';
-import { DEPLOYMENT, type Ending, type LockHolder, type Progress } from '../records/deployment.ts';
+import { DEPLOYMENT, type Ending, type LockHolder, lockingBy, type Progress } from '../records/deployment.ts';
 import { PLAN, PLAN_VIEW } from '../records/plan.ts';
 import { HeldRecord, putValue, readValue, updateRecord } from '../records/record.ts';
 import { EMPTY_STATE, STATE, type State } from '../records/state.ts';
 import { attempt } from './attempt.ts';
 import type { Controller, Next } from './controller.ts';
 import { rule } from './policy.ts';
+import { whileRunning } from './running.ts';
 
 const NOT_BEGUN: Progress = { done: [], stopped: [], inFlight: [] };
 
@@ -34,7 +36,7 @@ export async function planRun(controller: Controller): Promise<Next> {
     return controller.wait('waiting for a call that got no answer to settle', quietAt);
   }
   return attempt(controller, {
-    isUrgent: blockedBy !== undefined && blockedBy.id === desired.breakLock,
+    isUrgent: blockedBy !== undefined && lockingBy(blockedBy) === desired.breakLock,
     work: (api) => plan(controller, api),
     giveUp: (error) => giveUp(controller, endingFor(controller, error)),
   });
@@ -77,9 +79,19 @@ async function plan(controller: Controller, writer: WorkspaceApi): Promise<() =>
   if (holder) return () => waitForLock(controller, holder);
 
   const assessment = await withCheckpoint(store, `${deployment}/${run.id}`, run.setbacks > 0, (reads) =>
-    assess({ ...resolved, api, random, deployment, task, state: tenancy.state, reads }),
+    assess({
+      ...resolved,
+      rule: ruleFor(controller, resolved),
+      api,
+      random,
+      deployment,
+      task,
+      state: tenancy.state,
+      reads,
+    }),
   );
-  const ruling = await rule(controller, assessment, [...tenancy.guards, ...assessment.guards]);
+  const obstacle = assessment.obstacle ?? (await whileRunning(controller, api, resolved.bundle, assessment));
+  const ruling = await rule(controller, { ...assessment, obstacle }, [...tenancy.guards, ...assessment.guards]);
   const planned = { plan: run.attempts, leftOut: assessment.leftOut || undefined };
   await putValue(store, PLAN_VIEW, keys.planView(pointer, planned.plan), assessment.view);
   if ('ending' in ruling) return () => controller.end(ruling.ending, planned);
@@ -88,6 +100,12 @@ async function plan(controller: Controller, writer: WorkspaceApi): Promise<() =>
   await controller.saveRun({ ...planned, ...ruling });
   await commit(controller, state, assessment, tenant, tenancy.predecessor);
   return () => begin(controller);
+}
+
+/** A run that stopped half way may have destroyed something whose config is unchanged, so the next one reads everything. */
+function ruleFor({ record }: Controller, { rule: given }: ResolvedSource): Rule {
+  const last = record.value.history.find(({ status }) => status !== 'held');
+  return last && (last.status !== 'succeeded' || last.partial) ? { ...given, refresh: 'all' } : given;
 }
 
 async function begin(controller: Controller): Promise<Next> {

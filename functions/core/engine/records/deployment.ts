@@ -97,6 +97,9 @@ export type PastRun = z.infer<typeof PastRun>;
 export const LockHolder = z.object({ id: z.string(), user: z.string(), since: z.string() });
 export type LockHolder = z.infer<typeof LockHolder>;
 
+/** Names one taking of a lock. The id alone does not, since another Brickwright takes each of its locks under one id. */
+export const lockingBy = ({ id, since }: LockHolder): string => `${id} ${since}`;
+
 const Deployment = z.object({
   /** The generation of the last run that started. */
   generation: z.int(),

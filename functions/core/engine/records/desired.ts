@@ -46,7 +46,7 @@ const Desired = z.object({
   pin: z.string().optional(),
   pausedBy: z.string().optional(),
   cancel: z.object({ run: z.string(), by: z.string() }).optional(),
-  /** The id of someone else's `deploy.lock` that an operator has given up on. */
+  /** Someone else's taking of `deploy.lock` that an operator has given up on, as `lockingBy` names it. */
   breakLock: z.string().optional(),
   /** The latest requests, so that one that is delivered twice acts once. */
   handled: z.array(z.string()).default([]),

@@ -5,7 +5,7 @@ import { keys } from '../keys.ts';
 import type { OperatorRequest } from '../message-formats.ts';
 import { queueReports, wakePlanner } from '../messages.ts';
 import { APPROVAL } from '../records/approval.ts';
-import { DEPLOYMENT, type Deployment, ENDED_RUN } from '../records/deployment.ts';
+import { DEPLOYMENT, type Deployment, ENDED_RUN, lockingBy } from '../records/deployment.ts';
 import { DESIRED, type Desired, type Order, type Task, withOrder } from '../records/desired.ts';
 import { readValue, updateRecord } from '../records/record.ts';
 
@@ -85,7 +85,7 @@ const lookAt = (deployment: string): string => `See where it stands with "${comm
 async function unlock({ store }: Services, { deployment, by }: Signed, situation: Situation): Promise<Desired> {
   const { desired, record } = situation;
   if (!record?.blockedBy) throw new Refusal(`${deployment} has met nobody else's lock`, lookAt(deployment));
-  const breakLock = record.blockedBy.id;
+  const breakLock = lockingBy(record.blockedBy);
   if (record.active && !record.active.ending) return { ...desired, breakLock };
   const pointer = { deployment, run: record.history[0]?.id ?? '' };
   const run = record.active ?? (await readValue(store, ENDED_RUN, keys.endedRun(pointer)));
