@@ -6,6 +6,8 @@ export default defineConfig({
     exclude: ['test/real/**'],
     // Tests share no module state, and importing the engine once per worker halves the run.
     isolate: false,
+    // The default leaves a core idle, which on a small machine is half of them.
+    maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,
     env: {

@@ -28,6 +28,7 @@ const GRANTS: Readonly<Record<keyof typeof keys, Grant>> = {
   outputs: { pattern: 'artifacts/*/builds/*', writers: ['planner'] },
   output: { pattern: 'artifacts/*/files/*', writers: ['planner'], readers: ['files'] },
   build: { pattern: 'builds/*', writers: ['planner'], deleters: ['planner'] },
+  listing: { pattern: 'listings/*', writers: INGEST, readers: ['planner'] },
   ref: { pattern: 'refs/*', writers: INGEST },
   desired: { pattern: 'desired/*', writers: INGEST, readers: ALL },
   approval: { pattern: 'approvals/*', writers: INGEST, readers: ['planner', ...VIEWS] },

@@ -88,7 +88,7 @@ const messages = new Map(
     .map(({ queue: name, body }) => [`${name} ${JSON.parse(body).type}`, { queue: name, body }]),
 );
 const lasting = (await store.list('')).filter((key) =>
-  /^(blobs|snapshots|desired|deployments|state|claims|refs|keys)\//.test(key),
+  /^(blobs|snapshots|listings|desired|deployments|state|claims|refs|keys)\//.test(key),
 );
 const bucket = await Promise.all(
   lasting.map(async (key) => ({ key, body: Buffer.from((await store.get(key)).body).toString() })),

@@ -235,3 +235,21 @@ test('a protected block stays protected when it moves to a new key and its old k
 
   expect(await run()).toMatchObject({ status: 'failed', reason: expect.stringContaining('destroying schemas.kept') });
 });
+
+test('a bundle that is renamed and moved in one commit is held too, while a copy beside it is a new bundle', async () => {
+  const world = scenario();
+  const { deploy, live, run } = world;
+  const named = (name: string) => bundle(jobs('nightly'), { bundle: { name } })['databricks.yml'];
+  await deploy({ 'old/databricks.yml': named('shop') });
+  const before = live('jobs');
+  await deploy({ 'old/databricks.yml': null, 'new/databricks.yml': named('store') });
+  expect(await run(1, 'staging/store/main')).toMatchObject({
+    status: 'held',
+    reason: expect.stringContaining('and moved'),
+  });
+  await approveLast(world, 'staging/store/main');
+  expect([(await run(2, 'staging/store/main'))?.status, live('jobs')]).toEqual(['succeeded', before]);
+
+  await deploy({ 'copy/databricks.yml': named('outlet') });
+  expect([(await run(1, 'staging/outlet/main'))?.status, live('jobs').length]).toEqual(['succeeded', 2]);
+});

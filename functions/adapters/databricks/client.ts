@@ -52,7 +52,7 @@ export function connectWorkspace(connection: WorkspaceConnection): WorkspaceTran
   };
 
   async function send(wanted: WorkspaceRequest, isRepeat = false): Promise<Uint8Array> {
-    const call = `${wanted.method} ${shorten(wanted.path, 300)}`;
+    const call = `${wanted.method} ${shorten(wanted.path.replaceAll('%2F', '/'), 300)}`;
     const url = urlOf(host, wanted);
     if (!url) throw new WorkspaceError(`${call}: not sent, as the path is not a plain one`, { verdict: 'refused' });
     const proof: Proof = await prove().catch((error: unknown) => {

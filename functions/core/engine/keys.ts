@@ -20,6 +20,8 @@ export const keys = {
   blob: (id: string) => `blobs/${id}`,
   /** Written by webhook and requests; read by them and planner. */
   snapshot: (hash: string) => `snapshots/${hash}.json`,
+  /** Written by webhook and requests; read by them and planner. */
+  listing: (hash: string) => `listings/${hash}.json`,
   /** What a recipe came to, for one repository by its forge id. Written and read by planner. */
   outputs: (owner: string, fingerprint: string) => `artifacts/${keySegment(owner)}/builds/${fingerprint}.json`,
   /** Written by planner; read by it and files. */

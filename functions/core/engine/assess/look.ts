@@ -27,7 +27,8 @@ export async function lookAhead(
   const api = readOnlyApi(await services.workspace(deploymentName(deployment).workspace), services);
   const resolved = await resolveSource(services, deployment, source, api);
   const own = (await readValue(services.store, STATE, keys.state(deployment))) ?? EMPTY_STATE;
-  const tenant = { host: api.transport.host, deployment, source, paths: resolved.bundle.paths };
+  const { paths, resources } = resolved.bundle;
+  const tenant = { host: api.transport.host, deployment, source, paths, resources };
   const { state, guards } = await checkTenancy(services, tenant, own);
   const rule = readsAll ? { ...resolved.rule, refresh: 'all' as const } : resolved.rule;
   const assessment = await assess({ ...resolved, rule, api, random: services.random, deployment, task, state, reads });

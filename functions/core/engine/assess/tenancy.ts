@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
-import type { WorkspacePaths } from '../../bundle/types.ts';
+import type { BundleResource, WorkspacePaths } from '../../bundle/types.ts';
 import { Refusal } from '../../errors.ts';
-import { jsonEquals } from '../../json.ts';
+import { jsonEquals, member } from '../../json.ts';
+import { kindOf } from '../../kinds/registry.ts';
 import type { Services } from '../../ports.ts';
 import { findRule } from '../../settings/rules.ts';
 import { isWithin } from '../../workspace/files.ts';
@@ -10,6 +11,7 @@ import { keys } from '../keys.ts';
 import type { Guard } from '../records/approval.ts';
 import { CLAIMS, type Claim } from '../records/claims.ts';
 import { DESIRED, type Source } from '../records/desired.ts';
+import { LISTING } from '../records/listing.ts';
 import { readValue, updateRecord } from '../records/record.ts';
 import { EMPTY_STATE, STATE, type State } from '../records/state.ts';
 
@@ -18,6 +20,7 @@ export interface Tenant {
   readonly deployment: string;
   readonly source: Source;
   readonly paths: WorkspacePaths;
+  readonly resources: readonly BundleResource[];
 }
 
 export interface Tenancy {
@@ -47,9 +50,13 @@ const claimOf = ({ source: { owner, folder }, paths }: Tenant): Claim => ({
 export async function checkTenancy(services: Services, tenant: Tenant, own: State): Promise<Tenancy> {
   const { store } = services;
   const claims = (await readValue(store, CLAIMS, keys.claims(tenant.host))) ?? {};
+  const { listing } = tenant.source;
+  const folders = listing && !own.handover && (await readValue(store, LISTING, keys.listing(listing)));
   let tenancy: Tenancy = { state: own, guards: [] };
   for (const [other, claim] of Object.entries(claims)) {
-    const why = await succession(services, tenant, other, claim);
+    const why =
+      (await succession(services, tenant, other, claim)) ??
+      (folders && !folders.includes(claim.folder) && (await reappearance(services, tenant, other, claim, folders)));
     if (!why) continue;
     const inherited = (await readValue(store, STATE, keys.state(other))) ?? EMPTY_STATE;
     // A deployment with a past of its own is no new name for another, and must not lose that past.
@@ -83,6 +90,29 @@ async function succession(
   // Without a rule the other can never run again, not even to give its folders up.
   const isRetired = hasItsState && !findRule(settings, { ...source, ...was });
   return isRetired ? `this replaces ${other}, which no rule leads to any more` : undefined;
+}
+
+/** A bundle that got a new name and a new folder at once is known by a resource that it has in common with its past. */
+async function reappearance(
+  { store }: Services,
+  { deployment, source, resources }: Tenant,
+  other: string,
+  claim: Claim,
+  folders: readonly string[],
+): Promise<string | undefined> {
+  const [was, is] = [deploymentName(other), deploymentName(deployment)];
+  if (other === deployment || claim.owner !== source.owner) return undefined;
+  if (was.workspace !== is.workspace || was.target !== is.target) return undefined;
+  const desired = await readValue(store, DESIRED, keys.desired(other));
+  if (!desired || folders.includes(desired.source.folder)) return undefined;
+  const state = await readValue(store, STATE, keys.state(other));
+  const isShared = ({ type, name, config }: BundleResource): boolean => {
+    const applied = member(state?.resources, `resources.${type}.${name}`)?.config;
+    return applied !== undefined && kindOf(type)?.nameOf(applied) === kindOf(type)?.nameOf(config);
+  };
+  return resources.some(isShared)
+    ? `the bundle was renamed from "${was.bundle}" to "${is.bundle}", and moved`
+    : undefined;
 }
 
 function refuseOverlap(claims: Claims, tenant: Tenant, predecessor: string | undefined): void {

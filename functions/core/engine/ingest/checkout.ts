@@ -1,10 +1,12 @@
 import { bundleFolders } from '../../bundle/discover.ts';
 import { type Snapshot, snapshotHash } from '../../bundle/snapshot.ts';
 import type { Selection, SourceTree } from '../../bundle/types.ts';
+import { sha256 } from '../../bytes.ts';
 import { memoised } from '../../concurrency.ts';
 import { type Diagnostic, errorsIn } from '../../diagnostic.ts';
 import { Refusal } from '../../errors.ts';
 import type { GitEntry } from '../../forge.ts';
+import { stringifyJson } from '../../json.ts';
 import type { Store } from '../../ports.ts';
 import { coversFolder, rulesFor, splitRepo } from '../../settings/rules.ts';
 import type { Rule } from '../../settings/schema.ts';
@@ -13,6 +15,7 @@ import { deploymentId } from '../deployment-id.ts';
 import { keys } from '../keys.ts';
 import type { Origin } from '../origin.ts';
 import { fingerprintOf, type Source } from '../records/desired.ts';
+import { LISTING } from '../records/listing.ts';
 import { putValue, readValue } from '../records/record.ts';
 import { SNAPSHOT } from '../records/snapshot.ts';
 import type { Blobs } from './blobs.ts';
@@ -63,6 +66,10 @@ export class Checkout {
   readonly folders: readonly string[];
   readonly bundle = memoised((folder) => this.#read(folder));
   readonly #tree: SourceTree;
+  readonly #listing: string;
+  readonly #keepListing = memoised(async (key) => {
+    if (!(await this.store.has(key))) await putValue(this.store, LISTING, key, [...this.folders]);
+  });
 
   constructor(
     private readonly store: Store,
@@ -72,11 +79,13 @@ export class Checkout {
   ) {
     const paths = revision.entries.filter(({ type }) => type !== 'submodule').map(({ path }) => path);
     this.folders = bundleFolders(paths).filter((folder) => coversFolder(origin.settings, folder));
+    this.#listing = sha256(stringifyJson(this.folders));
     this.#tree = gitTree(revision.entries, (id) => blobs.read(id));
   }
 
   /** A snapshot is stored only after all its blobs, so those of an `earlier` one need no look. */
   async keep({ source, snapshot }: Candidate, earlier?: string): Promise<void> {
+    await this.#keepListing(keys.listing(this.#listing));
     const key = keys.snapshot(source.snapshot);
     if (source.snapshot === earlier || (await this.store.has(key))) return;
     const before = earlier === undefined ? undefined : await readValue(this.store, SNAPSHOT, keys.snapshot(earlier));
@@ -104,7 +113,7 @@ export class Checkout {
         bundle: named.value.name,
         target: named.value.target,
       });
-      const place = { repo: this.origin.repo, owner, ref, folder, commit, originUrl };
+      const place = { repo: this.origin.repo, owner, ref, folder, commit, originUrl, listing: this.#listing };
       return [
         { deployment, rule, snapshot, source: { ...place, snapshot: hash, fingerprint: fingerprintOf(hash, rule) } },
       ];

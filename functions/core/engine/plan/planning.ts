@@ -68,7 +68,8 @@ async function plan(controller: Controller, writer: WorkspaceApi): Promise<() =>
   if (resolved.rule.mode === 'plan-only') {
     throw new Refusal(`the rule for ${deployment} is plan-only`, 'Remove its "mode" from the settings to deploy.');
   }
-  const tenant = { host: api.transport.host, deployment, source, paths: resolved.bundle.paths };
+  const { paths, resources } = resolved.bundle;
+  const tenant = { host: api.transport.host, deployment, source, paths, resources };
   const tenancy = await checkTenancy(services, tenant, state.value);
   if (tenancy.predecessor) await refuseEarlySuccession(controller, tenancy.predecessor);
   const building = task.type === 'deploy' && (await stepBuild(controller, resolved));

@@ -33,6 +33,8 @@ export const Source = z.object({
   commit: z.string(),
   originUrl: z.string().optional(),
   snapshot: z.string(),
+  /** The hash of the list of all bundle folders at that commit. */
+  listing: z.string().optional(),
   fingerprint: z.string(),
 });
 export type Source = z.infer<typeof Source>;
