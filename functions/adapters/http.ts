@@ -1,5 +1,5 @@
 import { SECOND } from '../core/clock.ts';
-import { messageOf } from '../core/errors.ts';
+import { messageOf, systemCodeOf } from '../core/errors.ts';
 import { type Json, parseJson } from '../core/json.ts';
 import type { Streamed } from '../core/streams.ts';
 
@@ -57,7 +57,7 @@ export const streaming = ({ size, open }: Streamed): RequestInit & { headers: Re
 export function noAnswer(error: unknown): NoAnswer {
   if (error instanceof NoAnswer) return error;
   const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-  const code = cause instanceof Error && 'code' in cause && typeof cause.code === 'string' ? cause.code : undefined;
+  const code = systemCodeOf(cause);
   return new NoAnswer(messageOf(cause) || (code ?? 'the connection failed'), code);
 }
 

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, type Hash } from 'node:crypto';
 
 export const toBytes = (text: string): Uint8Array => Buffer.from(text);
 
@@ -7,6 +7,8 @@ export const toText = (bytes: Uint8Array): string =>
 
 export const sha256 = (content: string | Uint8Array): string => createHash('sha256').update(content).digest('hex');
 
+/** A hash that gives a git blob id, once it has been fed `size` bytes of content. */
+export const gitBlobHash = (size: number): Hash => createHash('sha1').update(`blob ${size}\0`);
+
 /** The id that git gives to a file with this content. */
-export const gitBlobId = (content: Uint8Array): string =>
-  createHash('sha1').update(`blob ${content.byteLength}\0`).update(content).digest('hex');
+export const gitBlobId = (content: Uint8Array): string => gitBlobHash(content.byteLength).update(content).digest('hex');

@@ -34,3 +34,12 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 /** The cause and, where one is known, the next step. */
 export const explain = (error: unknown): string =>
   error instanceof Refusal && error.hint ? `${error.message.replace(/\.$/, '')}. ${error.hint}` : messageOf(error);
+
+/** The code of a system error, such as `ENOENT`. */
+export const systemCodeOf = (error: unknown): string | undefined =>
+  error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+
+export function diagnosticsOf(error: unknown): readonly Diagnostic[] {
+  if (error instanceof InvalidInput) return error.diagnostics;
+  return [{ severity: 'error', summary: messageOf(error), hint: error instanceof Refusal ? error.hint : undefined }];
+}

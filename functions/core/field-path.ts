@@ -29,7 +29,11 @@ export function mapStrings(value: Json, replace: (text: string, path: FieldPath)
 }
 
 export function* stringsIn(value: Json | undefined, path: FieldPath = []): Generator<[text: string, path: FieldPath]> {
-  if (typeof value === 'string') yield [value, path];
-  else if (Array.isArray(value)) for (const [index, item] of value.entries()) yield* stringsIn(item, [...path, index]);
-  else if (isObject(value)) for (const [key, item] of Object.entries(value)) yield* stringsIn(item, [...path, key]);
+  if (typeof value === 'string') {
+    yield [value, path];
+  } else if (Array.isArray(value)) {
+    for (const [index, item] of value.entries()) yield* stringsIn(item, [...path, index]);
+  } else if (isObject(value)) {
+    for (const [key, item] of Object.entries(value)) yield* stringsIn(item, [...path, key]);
+  }
 }

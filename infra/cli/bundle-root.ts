@@ -19,14 +19,18 @@ export function findBundleRoot(cwd: string, env: NodeJS.ProcessEnv): string {
   }
   const named = resolve(cwd, env[variable] ?? '');
   if (holdsBundle(named)) return realpathSync(named);
-  const problem = !existsSync(named)
-    ? 'does not exist'
-    : statSync(named).isDirectory()
-      ? 'holds no databricks.yml'
-      : 'is not a folder';
-  throw invalid(`${variable} is ${env[variable]}, which ${problem}`, "Set it to a bundle's folder, or unset it.");
+  throw invalid(`${variable} is ${env[variable]}, which ${lackOf(named)}`, "Set it to a bundle's folder, or unset it.");
 }
 
+function lackOf(path: string): string {
+  if (!existsSync(path)) return 'does not exist';
+  return statSync(path).isDirectory() ? 'holds no databricks.yml' : 'is not a folder';
+}
+
+/** The top of the git checkout that a folder is in. */
+export const repositoryAbove = (folder: string): string | undefined =>
+  upwards(folder).find((each) => existsSync(join(each, '.git')));
+
 /** The folder and those above it. */
-export const upwards = (folder: string): string[] =>
+const upwards = (folder: string): string[] =>
   dirname(folder) === folder ? [folder] : [folder, ...upwards(dirname(folder))];

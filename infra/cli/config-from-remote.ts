@@ -1,9 +1,7 @@
 import { configShapeOf } from '../../functions/core/bundle/schema/api-shapes.ts';
 import { configurableFields } from '../../functions/core/bundle/schema/fields.ts';
 import { partOf, type Shape } from '../../functions/core/bundle/schema/shape.ts';
-import type { Diagnostic } from '../../functions/core/diagnostic.ts';
 import { joinPattern } from '../../functions/core/diff/paths.ts';
-import { formatFieldPath, stringsIn } from '../../functions/core/field-path.ts';
 import {
   asObject,
   asText,
@@ -16,16 +14,11 @@ import {
   pick,
 } from '../../functions/core/json.ts';
 import type { Kind } from '../../functions/core/kinds/kind.ts';
-import { metadataPathOf } from '../../functions/core/kinds/shared/provenance.ts';
 import { OUTPUT } from '../../functions/core/kinds/shared/rules.ts';
-import { referencesIn } from '../../functions/core/reference-syntax.ts';
-import { printable } from '../../functions/core/render/words.ts';
-import { secretsIn } from '../../functions/core/secrets.ts';
 
 /** A deploy sets these by itself. */
 const MARKS = ['deployment', 'edit_mode', 'format'];
 const FIRST = ['name', 'cluster_name', 'task_key', 'job_cluster_key', 'key', 'description'];
-const BUNDLE_ROOTS = ['var', 'variables', 'bundle', 'workspace', 'resources', 'artifacts'];
 
 /** Where a bundle's default is not the workspace's, what the resource has without the field is spelled out. */
 const WHEN_ABSENT: Readonly<Record<string, JsonObject>> = {
@@ -90,33 +83,3 @@ function tidy(
 const isNoise = (key: string, value: Json | undefined, shape: Shape): boolean =>
   shape.type === 'object' &&
   ((key.endsWith('_notifications') && jsonEquals(value, {})) || (key === 'timeout_seconds' && value === 0));
-
-/** What to know before the config is committed and bound. */
-export function cautionsFor(remote: JsonObject, config: JsonObject): Diagnostic[] {
-  const warning = (summary: string, hint: string): Diagnostic[] => [
-    { severity: 'warning', summary: printable(summary), hint },
-  ];
-  const clashes = [...stringsIn(config)].flatMap(([text, path]) =>
-    referencesIn(text)
-      .filter((reference) => BUNDLE_ROOTS.includes(`${reference.path[0]}`))
-      .flatMap((reference) =>
-        warning(
-          `${formatFieldPath(path)} holds the text ${reference.text}, which a bundle reads as a reference`,
-          'Bundles have no escape for it. Reword the value, or a deploy will fill it in.',
-        ),
-      ),
-  );
-  const owner = metadataPathOf(remote);
-  return [
-    ...clashes,
-    ...(owner
-      ? warning(`a bundle has deployed this, with ${owner}`, 'Unbind it there first, or the two will fight over it.')
-      : []),
-    ...(secretsIn(config).some((value) => !value.startsWith('{{secrets/'))
-      ? warning(
-          'some values here may be secrets',
-          'Replace them with {{secrets/scope/key}} or a variable before you commit.',
-        )
-      : []),
-  ];
-}

@@ -1,11 +1,10 @@
-import { createHash } from 'node:crypto';
 import { createReadStream, type Dirent } from 'node:fs';
 import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isWithin, parentOf, relativeTo } from '../../functions/core/bundle/paths/tree-path.ts';
 import type { SourceTree, TreeEntry } from '../../functions/core/bundle/types.ts';
-import { gitBlobId } from '../../functions/core/bytes.ts';
-import { messageOf, Refusal } from '../../functions/core/errors.ts';
+import { gitBlobHash, gitBlobId } from '../../functions/core/bytes.ts';
+import { messageOf, Refusal, systemCodeOf } from '../../functions/core/errors.ts';
 import { type Chunks, LARGEST_HELD, verified } from '../../functions/core/streams.ts';
 
 const STREAMED_FROM_BYTES = 2 ** 24;
@@ -34,21 +33,21 @@ export function folderTree(root: string, looseBundle?: string): FolderTree {
     return { blob, size, ...((mode & 0o100) !== 0 && { executable: true }) };
   }
 
-  const unreadable =
-    (path: string) =>
-    (error: unknown): never => {
+  function unreadable(path: string): (error: unknown) => never {
+    return (error) => {
       throw new Refusal(
         `${join(root, path)} cannot be read: ${messageOf(error)}`,
         'Check its permissions, or list it in .gitignore.',
       );
     };
+  }
 
   async function list(folder: string): Promise<TreeEntry[] | undefined> {
     try {
       return (await readdir(join(root, folder), { withFileTypes: true })).flatMap(treeEntry);
     } catch (error) {
-      if (error instanceof Error && 'code' in error && (error.code === 'ENOENT' || error.code === 'ENOTDIR'))
-        return undefined;
+      const code = systemCodeOf(error);
+      if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
       // A folder such as /home may let us through without letting us look.
       const [name] =
         looseBundle && isWithin(folder, parentOf(looseBundle)) ? relativeTo(folder, looseBundle).split('/') : [];
@@ -78,7 +77,7 @@ export function folderTree(root: string, looseBundle?: string): FolderTree {
       const path = pathsByBlob.get(id) ?? '';
       const { size = 0 } = (await described.get(path)) ?? {};
       if (size <= LARGEST_HELD) return yield await readBlob(id);
-      const hash = createHash('sha1').update(`blob ${size}\0`);
+      const hash = gitBlobHash(size);
       yield* verified(createReadStream(join(root, path)), { size, hash, digest: id }, changed(path));
     },
   };
@@ -94,7 +93,7 @@ function treeEntry(entry: Dirent): TreeEntry[] {
 }
 
 async function streamedBlobId(file: string, size: number): Promise<string> {
-  const hash = createHash('sha1').update(`blob ${size}\0`);
+  const hash = gitBlobHash(size);
   for await (const chunk of createReadStream(file)) hash.update(chunk);
   return hash.digest('hex');
 }

@@ -1,6 +1,7 @@
 import type { Diagnostic } from '../../functions/core/diagnostic.ts';
 import { trackedChanges } from '../../functions/core/render/runs.ts';
 import type { PlanView, RunView } from '../../functions/core/render/views.ts';
+import type { RunBrief } from './stack/condition.ts';
 
 // Scripts rely on these shapes, which docs/commands.md describes. Each field is spelled out, so that a change to a
 // record or a view does not leak into them. Add fields; never rename or remove one.
@@ -53,4 +54,15 @@ export const runAsJson = (run: RunView): object => ({
     reason: progress.reason ?? null,
     steps: progress.steps.map(({ at, outcome, note }) => ({ at: timeAsJson(at), outcome, note })),
   })),
+});
+
+export const briefAsJson = (run: RunBrief): object => ({
+  number: run.number,
+  task: run.task,
+  status: run.status,
+  reason: run.reason,
+  next_command: run.nextCommand ?? null,
+  commit: run.commit,
+  started_by: run.startedBy,
+  ended_at: timeAsJson(run.endedAt),
 });

@@ -1,16 +1,13 @@
-import { existsSync } from 'node:fs';
-import { join, parse, relative, sep } from 'node:path';
+import { parse, relative, sep } from 'node:path';
 import { captureSnapshot } from '../../functions/core/bundle/capture.ts';
 import type { Snapshot } from '../../functions/core/bundle/snapshot.ts';
 import type { GitDetails, Selection, SourceTree } from '../../functions/core/bundle/types.ts';
 import type { Diagnostic } from '../../functions/core/diagnostic.ts';
 import { InvalidInput } from '../../functions/core/errors.ts';
 import type { Chunks } from '../../functions/core/streams.ts';
-import { findBundleRoot, invalid, upwards } from './bundle-root.ts';
+import { findBundleRoot, invalid, repositoryAbove } from './bundle-root.ts';
 import { folderTree } from './folder-tree.ts';
 import { gitDetailsOf } from './local-git.ts';
-
-type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface BundleFlags {
   readonly target?: string;
@@ -35,7 +32,7 @@ const NO_GIT: Diagnostic = {
 };
 
 /** The bundle that the working folder belongs to, as it is on disk. */
-export async function loadLocalBundle(flags: BundleFlags, cwd: string, env: Environment): Promise<LocalBundle> {
+export async function loadLocalBundle(flags: BundleFlags, cwd: string, env: NodeJS.ProcessEnv): Promise<LocalBundle> {
   const bundleRoot = findBundleRoot(cwd, env);
   const selection = {
     target: flags.target || env.DATABRICKS_BUNDLE_TARGET || env.DATABRICKS_BUNDLE_ENV || undefined,
@@ -44,7 +41,7 @@ export async function loadLocalBundle(flags: BundleFlags, cwd: string, env: Envi
       Object.entries(env).filter(([name]) => /^(BUNDLE_VAR_|DATABRICKS_CLUSTER_ID$)/.test(name)),
     ),
   };
-  const repository = upwards(bundleRoot).find((folder) => existsSync(join(folder, '.git')));
+  const repository = repositoryAbove(bundleRoot);
   const top = repository ?? parse(bundleRoot).root;
   const folder = relative(top, bundleRoot).split(sep).join('/');
   const tree = folderTree(top, repository ? undefined : folder);

@@ -1,5 +1,5 @@
 import { type Diagnostic, formatLocation } from '../../functions/core/diagnostic.ts';
-import { InvalidInput, messageOf, Refusal } from '../../functions/core/errors.ts';
+import { diagnosticsOf } from '../../functions/core/errors.ts';
 import { stringifyJson } from '../../functions/core/json.ts';
 import { sourceExcerpt } from './source-excerpt.ts';
 
@@ -18,9 +18,4 @@ export function printDiagnostics(diagnostics: readonly Diagnostic[]): void {
   }
 }
 
-export function printError(error: unknown): void {
-  const hint = error instanceof Refusal ? error.hint : undefined;
-  printDiagnostics(
-    error instanceof InvalidInput ? error.diagnostics : [{ severity: 'error', summary: messageOf(error), hint }],
-  );
-}
+export const printError = (error: unknown): void => printDiagnostics(diagnosticsOf(error));

@@ -1,10 +1,10 @@
 import { Argument, Command, CommanderError, Option } from 'commander';
 import type { Task } from '../../functions/core/engine/records/desired.ts';
 import { Refusal } from '../../functions/core/errors.ts';
-import type { RequestFlags } from './commands/requests.ts';
 import type { TaskFlags } from './commands/tasks.ts';
 import { repeated, wholeNumber, withBundle, withOutput, withRequest, withStack, withTimeout } from './options.ts';
 import { printError } from './output.ts';
+import type { RequestFlags } from './stack/submit.ts';
 
 // Each action imports its own code, so that a command loads only what it needs.
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { CloudFormationClient, DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
 import { type AwsAccount, clientConfig, errorCodeOf } from '../../functions/adapters/aws/clients.ts';
-import { type Environment, queueUrlsFrom } from '../../functions/adapters/aws/environment.ts';
+import { queueUrlsFrom } from '../../functions/adapters/aws/environment.ts';
 import { S3Store } from '../../functions/adapters/aws/s3-store.ts';
 import { type QueueUrls, SqsQueue } from '../../functions/adapters/aws/sqs-queue.ts';
 import { clock, random } from '../../functions/adapters/system.ts';
@@ -40,7 +40,10 @@ export interface StackConnection extends Pick<Services, 'store' | 'queue' | 'clo
 type Whereabouts = Pick<StackConnection, 'stack' | 'description' | 'isLocal' | 'account'>;
 
 /** An installed stack or a local one, found by its CloudFormation outputs. A flag outranks the environment. */
-export async function connectToStack(choice: StackChoice, env: Environment = process.env): Promise<StackConnection> {
+export async function connectToStack(
+  choice: StackChoice,
+  env: NodeJS.ProcessEnv = process.env,
+): Promise<StackConnection> {
   silenceSdkWarning();
   const local = choice.local ?? (choice.stack || choice.region ? undefined : env[LOCAL_STACK_VARIABLE]);
   // An empty --local is a script's unset variable, and must not lead to the installed stack.
@@ -108,7 +111,8 @@ async function describeStack(where: Whereabouts): Promise<Partial<Stack>> {
 
 function hintFor(error: unknown, { isLocal }: Whereabouts): string {
   if (isLocal) return `Start it with "npm run dev", or unset ${LOCAL_STACK_VARIABLE} to use the installed stack.`;
-  if (errorCodeOf(error) === 'ValidationError')
+  if (errorCodeOf(error) === 'ValidationError') {
     return 'Check --stack and --region, or install it with "npm run deploy".';
+  }
   return 'Check that you are signed in to AWS, with a profile that may call cloudformation:DescribeStacks.';
 }

@@ -3,8 +3,6 @@ import { WorkspaceCredentials } from '../../functions/adapters/databricks/creden
 import { Refusal } from '../../functions/core/errors.ts';
 import type { WorkspaceTransport } from '../../functions/core/workspace/transport.ts';
 
-type Environment = Readonly<Record<string, string | undefined>>;
-
 interface Method {
   /** The variable behind each field of the credentials. */
   readonly required: Readonly<Record<string, string>>;
@@ -28,7 +26,7 @@ const METHODS: readonly Method[] = [
 const HOW_TO_SIGN_IN =
   'Set DATABRICKS_TOKEN, or DATABRICKS_CLIENT_ID and DATABRICKS_CLIENT_SECRET, or ARM_TENANT_ID, ARM_CLIENT_ID and ARM_CLIENT_SECRET.';
 
-export function workspaceFromEnvironment(env: Environment): WorkspaceTransport {
+export function workspaceFromEnvironment(env: NodeJS.ProcessEnv): WorkspaceTransport {
   const host = env.DATABRICKS_HOST?.trim();
   if (!host) {
     throw new Refusal(
@@ -39,7 +37,7 @@ export function workspaceFromEnvironment(env: Environment): WorkspaceTransport {
   return connectWorkspace({ host, credentials: credentialsIn(env) });
 }
 
-export function credentialsIn(env: Environment): WorkspaceCredentials {
+export function credentialsIn(env: NodeJS.ProcessEnv): WorkspaceCredentials {
   const isSet = (variable: string): boolean => Boolean(env[variable]?.trim());
   const method =
     METHODS.find(({ required }) => Object.values(required).every(isSet)) ??

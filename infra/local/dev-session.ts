@@ -43,9 +43,11 @@ export async function keepStackUp(options: DevOptions, env: Environment, stoppin
     gitPort: portIn(options.port),
     onLog(line) {
       const { level, message, error, function: name } = asObject(jsonIn(line));
-      if (options.verbose) tell(line);
-      else if (level === 'error')
+      if (options.verbose) {
+        tell(line);
+      } else if (level === 'error') {
         tell(paint(style, 'red', [name, message, error].map(asText).filter(Boolean).join(': ')));
+      }
     },
   });
   try {

@@ -12,8 +12,9 @@ export const delayOf = ({ delaySeconds = 0 }: OutgoingMessage): number =>
 /** Throws for a message that SQS would refuse, before any of its batch is sent. */
 export function checkMessage(queue: QueueName, fifo: boolean, message: OutgoingMessage): void {
   const bytes = Buffer.byteLength(message.body);
-  if (bytes === 0 || bytes > MAX_BATCH_BYTES)
+  if (bytes === 0 || bytes > MAX_BATCH_BYTES) {
     throw new Error(`the ${queue} queue cannot take a message of ${bytes} bytes`);
+  }
   if (fifo && !message.group) throw new Error(`a message for the ${queue} queue needs a group`);
   if (fifo && delayOf(message) > 0) throw new Error(`a message for the ${queue} queue cannot be delayed`);
 }

@@ -26,8 +26,9 @@ export function notebookHeader(path: string): string | undefined {
 }
 
 export function isNotebook(path: string, content: Uint8Array): boolean {
-  if (extensionOf(path) !== JUPYTER)
+  if (extensionOf(path) !== JUPYTER) {
     return toText(content.subarray(0, 32)).split(/\r?\n|\r$/)[0] === notebookHeader(path);
+  }
   const flaw = jupyterFlaw(toText(content));
   if (!flaw) return true;
   throw new Refusal(

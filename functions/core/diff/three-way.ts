@@ -105,8 +105,9 @@ function indexEntries(list: Json | undefined, keyedBy: readonly string[]): Map<s
 function ownership(rule: FieldRule | undefined, key: string, { earlier, wanted }: Values): FieldRule[] {
   if (!rule) return [];
   const { because } = rule;
-  if (rule.reserved?.test(key))
+  if (rule.reserved?.test(key)) {
     return [{ onDrift: 'ignore', onChange: isAbsent(wanted) ? 'ignore' : undefined, because }];
+  }
   return rule.unowned?.test(key) && [...earlier, wanted].every(isAbsent) ? [{ onDrift: 'ignore', because }] : [];
 }
 

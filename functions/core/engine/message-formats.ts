@@ -27,15 +27,15 @@ export const PreviewMessage = z.discriminatedUnion('type', [
 ]);
 export type PreviewMessage = z.infer<typeof PreviewMessage>;
 
-/** How often it has been put off already. */
-const Report = z.object({ putOff: z.int().optional() });
+/** Work that needs a forge. `putOff` is how often it has been put off already. */
+const Deferrable = z.object({ putOff: z.int().optional() });
 
 export const ReportMessage = z.discriminatedUnion('type', [
-  Report.extend({ type: z.literal('commit'), deployment: DeploymentId, commit: z.string() }),
-  Report.extend({ type: z.literal('ended'), deployment: DeploymentId, run: z.string().regex(/^[\w-]+$/) }),
-  Report.extend({ type: z.literal('drift'), deployment: DeploymentId }),
-  Report.extend({ type: z.literal('notice'), id: z.string().regex(/^\w+$/) }),
-  Report.extend({ ...Pull.shape, type: z.literal('preview') }),
+  Deferrable.extend({ type: z.literal('commit'), deployment: DeploymentId, commit: z.string() }),
+  Deferrable.extend({ type: z.literal('ended'), deployment: DeploymentId, run: z.string().regex(/^[\w-]+$/) }),
+  Deferrable.extend({ type: z.literal('drift'), deployment: DeploymentId }),
+  Deferrable.extend({ type: z.literal('notice'), id: z.string().regex(/^\w+$/) }),
+  Deferrable.extend({ ...Pull.shape, type: z.literal('preview') }),
 ]);
 export type ReportMessage = z.infer<typeof ReportMessage>;
 
@@ -74,7 +74,7 @@ export const OperatorRequest = z.discriminatedUnion('type', [
 ]);
 export type OperatorRequest = z.infer<typeof OperatorRequest>;
 
-const OfRepo = Report.extend({ repo: z.string() });
+const OfRepo = Deferrable.extend({ repo: z.string() });
 
 /** The work that a webhook or the sweeper hands on. It may be put off while a forge is away. */
 const ForgeWork = z.discriminatedUnion('type', [

@@ -1,7 +1,7 @@
 import { MINUTE, SECOND } from '../clock.ts';
 import { explain, RateLimited } from '../errors.ts';
 import type { Services } from '../ports.ts';
-import type { ForgeWork, ReportMessage } from './message-formats.ts';
+import type { ForgeWork, ReportMessage, Request } from './message-formats.ts';
 import { encode, queueRequests } from './messages.ts';
 import { setAside } from './records/rejected.ts';
 
@@ -22,13 +22,9 @@ export async function putOff(
     return setAside(services, { queue, body: encode({ ...message, putOff: undefined }), reason: explain(cause) });
   }
   const wait = cause instanceof RateLimited ? Math.max(cause.retryAfterSeconds, 1) * SECOND : OUTAGE_WAIT;
-  await queueRequests(
-    services,
-    [
-      'request' in work
-        ? { ...work.request, putOff: times }
-        : { type: 'report', report: { ...work.report, putOff: times } },
-    ],
-    services.clock.now() + wait,
-  );
+  const again: Request =
+    'request' in work
+      ? { ...work.request, putOff: times }
+      : { type: 'report', report: { ...work.report, putOff: times } };
+  await queueRequests(services, [again], services.clock.now() + wait);
 }

@@ -11,7 +11,7 @@ import { present, shortCommit } from './words.ts';
 
 export { previewStatus, runStatus } from './status.ts';
 
-const ALL = Number.POSITIVE_INFINITY;
+const ALL = Infinity;
 const EVERYTHING: Detail = {
   graphs: ALL,
   valueLength: ALL,

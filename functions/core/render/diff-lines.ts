@@ -12,7 +12,7 @@ export interface DiffLine {
 }
 
 /** A field as lines of a unified diff. A value longer than `longestValue` is given by its size. */
-export function diffLines(field: FieldView, longestValue = Number.POSITIVE_INFINITY): DiffLine[] {
+export function diffLines(field: FieldView, longestValue = Infinity): DiffLine[] {
   const label = field.path ? `${printable(field.path)}: ` : '';
   const notes = printable(notesOn(field).join(', '));
   const side = (sign: DiffLine['sign'], value: Json | undefined, note: string): DiffLine[] => {

@@ -27,9 +27,8 @@ export function duration(milliseconds: number): string {
     const count = Math.floor((span % within) / size);
     return count && `${count}${unit}`;
   };
-  return present([part(HOUR, Infinity, 'h'), part(MINUTE, HOUR, 'm'), span < HOUR && part(SECOND, MINUTE, 's')]).join(
-    ' ',
-  );
+  const parts = [part(HOUR, Infinity, 'h'), part(MINUTE, HOUR, 'm'), span < HOUR && part(SECOND, MINUTE, 's')];
+  return present(parts).join(' ');
 }
 
 export const timeOfDay = (at: number): string => new Date(at).toISOString().slice(11, 19);

@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import { closest, didYouMean } from '../bundle/suggest.ts';
 import { type FieldPath, formatFieldPath, valueAt } from '../field-path.ts';
 import { asText, type Json } from '../json.ts';
+import { capitalised } from '../render/words.ts';
 import { Settings } from './schema.ts';
 import { keysOf, partOf } from './shape.ts';
 
@@ -41,7 +42,7 @@ const nameOf = (path: FieldPath): string => formatFieldPath(path) || 'the file';
 const keysAt = (path: FieldPath): string[] => keysOf(path.reduce<z.core.$ZodType | undefined>(partOf, Settings));
 const pathOf = ({ path }: z.core.$ZodIssue): FieldPath =>
   path.map((step) => (typeof step === 'number' ? step : String(step)));
-const asSentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+const asSentence = (text: string): string => `${capitalised(text)}.`;
 
 /** The schema's complaints in the operator's terms. A misspelt key is not also reported as a missing one. */
 export function explainIssues(issues: readonly z.core.$ZodIssue[], settings: Json): Mistake[] {
@@ -98,8 +99,9 @@ function explain(issue: z.core.$ZodIssue, path: FieldPath, value: Json): Mistake
     case 'invalid_format':
       return [{ path, summary: `${name} is not valid`, hint: asSentence(issue.message) }];
     case 'too_small':
-      if (typeof value !== 'number')
+      if (typeof value !== 'number') {
         return [{ path, summary: `${name} is empty`, hint: 'Give it a value, or remove it.' }];
+      }
       return [
         {
           path,

@@ -48,9 +48,11 @@ export function readAs(root: z.ZodType, document: Document): ReadDocument {
     const own: Member[] = [];
     const merged: Member[] = [];
     for (const { key, value } of map.items) {
-      if (!isScalar(key)) complain(path, 'a key must be a plain name', 'Quote the key.');
-      else if (typeof key.value !== 'symbol') own.push([key, value]);
-      else {
+      if (!isScalar(key)) {
+        complain(path, 'a key must be a plain name', 'Quote the key.');
+      } else if (typeof key.value !== 'symbol') {
+        own.push([key, value]);
+      } else {
         for (const item of isSeq(value) ? value.items : [value]) {
           const other = follow(item, path, depth);
           if (isMap(other)) merged.push(...membersOf(other, path, depth + 1));

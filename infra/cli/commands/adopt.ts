@@ -1,6 +1,5 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -9,14 +8,14 @@ import { mapLimited } from '../../../functions/core/concurrency.ts';
 import { type Diagnostic, errorsIn } from '../../../functions/core/diagnostic.ts';
 import { lookAhead } from '../../../functions/core/engine/assess/look.ts';
 import type { Reads } from '../../../functions/core/engine/assess/survey.ts';
-import { InvalidInput, messageOf, Refusal } from '../../../functions/core/errors.ts';
+import { diagnosticsOf, Refusal } from '../../../functions/core/errors.ts';
 import { resourceChanges } from '../../../functions/core/render/changes.ts';
 import { paint } from '../../../functions/core/render/terminal.ts';
 import { diagnosticLines, planAsText, tableAsText } from '../../../functions/core/render/text.ts';
 import { describeTotals } from '../../../functions/core/render/totals.ts';
 import type { PlanView } from '../../../functions/core/render/views.ts';
 import { counted, present, printable } from '../../../functions/core/render/words.ts';
-import { upwards } from '../bundle-root.ts';
+import { repositoryAbove } from '../bundle-root.ts';
 import { openLocalDeployment } from '../in-process/deployment.ts';
 import { patiently } from '../in-process/look.ts';
 import { diagnosticAsJson, planAsJson } from '../json-output.ts';
@@ -45,7 +44,7 @@ interface Prospect {
 export async function adopt(below: string | undefined, flags: AdoptFlags): Promise<void> {
   // Missing credentials are said once, and not for each bundle.
   workspaceFromEnvironment(process.env);
-  const top = resolve(below ?? upwards(process.cwd()).find((folder) => existsSync(join(folder, '.git'))) ?? '.');
+  const top = resolve(below ?? repositoryAbove(process.cwd()) ?? '.');
   const prospects = await mapLimited(await bundlesIn(top), BUNDLES_AT_ONCE, (folder) =>
     prospectOf(top, folder || '.', flags).catch((error: unknown) => failure(folder || '.', error)),
   );
@@ -74,19 +73,19 @@ async function prospectOf(top: string, folder: string, { target }: AdoptFlags): 
   );
   const found = { folder, bundle: bundle.name, target: bundle.target, plan: view, diagnostics: view.warnings };
   if (obstacle) return { ...found, verdict: obstacle.status === 'held' ? 'held' : 'failed', reason: obstacle.reason };
-  if (guards.length > 0)
+  if (guards.length > 0) {
     return { ...found, verdict: 'held', reason: `needs approval: ${guards.map(({ why }) => why).join('; ')}` };
+  }
   const changes = resourceChanges(view);
-  if (changes.length === 0)
+  if (changes.length === 0) {
     return { ...found, verdict: 'ready', reason: `${counted(view.unchanged.length, 'resource')} unchanged` };
+  }
   const isNew = view.unchanged.length === 0 && changes.every(({ action }) => action === 'create');
   return { ...found, verdict: isNew ? 'new' : 'changes', reason: describeTotals(view.changes, 'planned') };
 }
 
 function failure(folder: string, error: unknown): Prospect {
-  const hint = error instanceof Refusal ? error.hint : undefined;
-  const diagnostics: readonly Diagnostic[] =
-    error instanceof InvalidInput ? error.diagnostics : [{ severity: 'error', summary: messageOf(error), hint }];
+  const diagnostics = diagnosticsOf(error);
   return { folder, verdict: 'failed', reason: errorsIn(diagnostics)[0]?.summary ?? '', diagnostics };
 }
 

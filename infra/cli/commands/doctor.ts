@@ -35,7 +35,9 @@ export async function doctor(flags: DoctorFlags): Promise<void> {
       healthy: isHealthy,
       checks: checks.map(({ subject, status, summary, hint }) => ({ subject, status, summary, hint: hint ?? null })),
     });
-  } else print(report(checks));
+  } else {
+    print(report(checks));
+  }
   if (!isHealthy) process.exitCode = 1;
 }
 
@@ -43,8 +45,9 @@ async function examine(flags: DoctorFlags): Promise<Check[]> {
   const { timeout = DEFAULT_TIMEOUT_SECONDS } = flags;
   const found: { settings?: Settings; stack?: StackConnection } = {};
   const file = await checked('settings', `"npm run package" lists every mistake in ${SETTINGS_FILE}.`, async () => {
-    if (!existsSync(SETTINGS_FILE))
+    if (!existsSync(SETTINGS_FILE)) {
       return { status: 'unknown', summary: `there is no ${SETTINGS_FILE} in this folder` };
+    }
     found.settings = parseSettings(readFileSync(SETTINGS_FILE), SETTINGS_FILE);
     return `${SETTINGS_FILE} is valid`;
   });
@@ -57,9 +60,11 @@ async function examine(flags: DoctorFlags): Promise<Check[]> {
   const { settings, stack } = found;
   if (!stack) return [file, installed];
 
-  const bucket = await checked('bucket', `Check that you may list and read the bucket ${stack.bucket}.`, async () => {
-    return `${stack.bucket} holds ${counted((await listDeployments(stack)).length, 'deployment')}`;
-  });
+  const bucket = await checked(
+    'bucket',
+    `Check that you may list and read the bucket ${stack.bucket}.`,
+    async () => `${stack.bucket} holds ${counted((await listDeployments(stack)).length, 'deployment')}`,
+  );
   // Before the probes, which would be counted.
   const queues = await checkQueues(stack);
   const [addresses, functions] = await Promise.all([

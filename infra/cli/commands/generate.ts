@@ -5,7 +5,8 @@ import { Refusal } from '../../../functions/core/errors.ts';
 import { printable } from '../../../functions/core/render/words.ts';
 import { command } from '../../../functions/core/shell.ts';
 import { readOnlyApi } from '../../../functions/core/workspace/guarded.ts';
-import { cautionsFor, configFrom } from '../config-from-remote.ts';
+import { cautionsFor } from '../config-cautions.ts';
+import { configFrom } from '../config-from-remote.ts';
 import { print, printDiagnostics, printJson, tell } from '../output.ts';
 import type { OutputFlags } from '../terminal.ts';
 import { workspaceFromEnvironment } from '../workspace-from-env.ts';
@@ -40,8 +41,9 @@ export async function generate(
   // Quoted as YAML 1.1 asks, so that no reader takes "on" or "1_000" for anything but text.
   else print(stringify(document, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false }).replace(/\n$/, ''));
   printDiagnostics(cautionsFor(remote, config));
-  if (kind.inputs?.includes('deployment'))
+  if (kind.inputs?.includes('deployment')) {
     tell(`The first deploy updates the ${noun} once, to mark it as the bundle's.`);
+  }
   tell(printable(`Once this is in the bundle, adopt the ${noun} with: ${command('bind', `${kind.type}.${key}`, id)}`));
 }
 

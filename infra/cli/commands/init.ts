@@ -53,8 +53,9 @@ async function connectForges(stack: StackConnection, settings: Settings, flags: 
   for (const [name, { type, secret, url: site = `https://${name}` }] of Object.entries(settings.forges)) {
     const hosted = settings.repositories.filter(({ repo }) => splitRepo(repo).forge === name);
     const [first] = hosted;
-    if (await secretExists(account, secret)) print(`The forge ${name} has its secret.`);
-    else if (type !== 'github' || !first) {
+    if (await secretExists(account, secret)) {
+      print(`The forge ${name} has its secret.`);
+    } else if (type !== 'github' || !first) {
       print(`\nOn ${name}, make a token and a webhook to ${webhookUrl} as docs/forges.md says.`);
       askForSecret(stack, `the forge ${name}`, secret, '{"webhookSecret": "…", "token": "…"}');
     } else {

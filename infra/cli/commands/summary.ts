@@ -1,9 +1,9 @@
 import { resolveSource } from '../../../functions/core/engine/assess/source.ts';
-import { deploymentName } from '../../../functions/core/engine/deployment-id.ts';
 import { importCliState } from '../../../functions/core/engine/handover/import.ts';
 import { keys } from '../../../functions/core/engine/keys.ts';
 import { readValue } from '../../../functions/core/engine/records/record.ts';
 import { EMPTY_STATE, STATE } from '../../../functions/core/engine/records/state.ts';
+import { openWorkspace } from '../../../functions/core/engine/workspace.ts';
 import { asObject, type JsonObject, member } from '../../../functions/core/json.ts';
 import { parentKey, typeOfKey } from '../../../functions/core/kinds/nodes.ts';
 import { kindOf } from '../../../functions/core/kinds/registry.ts';
@@ -28,7 +28,7 @@ export async function summary(flags: BundleFlags & OutputFlags): Promise<void> {
   const local = await openLocalDeployment(flags);
   const { deployment, source } = local;
   const { bundle, warnings, state, host } = await patiently(local, async (services) => {
-    const api = readOnlyApi(await services.workspace(deploymentName(deployment).workspace), services);
+    const api = readOnlyApi(await openWorkspace(services, deployment), services);
     const resolved = await resolveSource(services, deployment, source, api);
     const own = (await readValue(services.store, STATE, keys.state(deployment))) ?? EMPTY_STATE;
     const imported = await importCliState(api, services.random, resolved.bundle.paths, own);

@@ -2,14 +2,15 @@ import { resolveBundle } from '../../../functions/core/bundle/resolve.ts';
 import type { ResolvedBundle } from '../../../functions/core/bundle/types.ts';
 import type { Diagnostic } from '../../../functions/core/diagnostic.ts';
 import { InvalidInput, Refusal } from '../../../functions/core/errors.ts';
+import { counted } from '../../../functions/core/render/words.ts';
 import { WorkspaceApi } from '../../../functions/core/workspace/api.ts';
 import { hostGuard } from '../../../functions/core/workspace/host.ts';
 import { type BundleFlags, loadLocalBundle } from '../local-bundle.ts';
 import { print, printDiagnostics, printJson } from '../output.ts';
+import type { OutputFlags } from '../terminal.ts';
 import { workspaceFromEnvironment } from '../workspace-from-env.ts';
 
-export interface ValidateFlags extends BundleFlags {
-  readonly output?: string;
+export interface ValidateFlags extends BundleFlags, OutputFlags {
   readonly strict?: boolean;
 }
 
@@ -20,9 +21,8 @@ const OFFLINE: Diagnostic = {
 };
 
 export async function validate(flags: ValidateFlags): Promise<void> {
-  const { output = 'text', strict } = flags;
-  if (output !== 'text' && output !== 'json')
-    throw new Refusal(`there is no output format "${output}"`, 'Use text or json.');
+  const { output, strict } = flags;
+
   const { snapshot, selection, git, warnings, readBlob } = await loadLocalBundle(flags, process.cwd(), process.env);
   const api = process.env.DATABRICKS_HOST?.trim() ? new WorkspaceApi(workspaceFromEnvironment(process.env)) : undefined;
   const refuseHost = api && hostGuard(api.transport.host);
@@ -33,11 +33,10 @@ export async function validate(flags: ValidateFlags): Promise<void> {
   printDiagnostics(api ? diagnostics : [OFFLINE, ...diagnostics]);
   if (output === 'json') printJson(result.value.printable);
   else print(summaryOf(result.value, diagnostics.length));
-  if (strict && diagnostics.length > 0)
+  if (strict && diagnostics.length > 0) {
     throw new Refusal('--strict allows no warnings', 'Mend them, or leave --strict out.');
+  }
 }
-
-const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 
 const summaryOf = ({ name, target, user, paths, resources, files }: ResolvedBundle, warnings: number): string =>
   [
@@ -46,5 +45,5 @@ const summaryOf = ({ name, target, user, paths, resources, files }: ResolvedBund
     `User:    ${user}`,
     `Path:    ${paths.root}`,
     '',
-    `Valid${warnings > 0 ? `, with ${count(warnings, 'warning')}` : ''}: ${count(resources.length, 'resource')} and ${count(files.length, 'file')}.`,
+    `Valid${warnings > 0 ? `, with ${counted(warnings, 'warning')}` : ''}: ${counted(resources.length, 'resource')} and ${counted(files.length, 'file')}.`,
   ].join('\n');

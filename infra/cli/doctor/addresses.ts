@@ -20,8 +20,9 @@ export const checkAddresses = (stack: StackConnection, seconds: number): Promise
       const url = stack[`${name}Url`];
       return checked(`function ${name}`, `Check that ${url} can be reached from here.`, async () => {
         const answer = await exchange(fetch, url, { method }, seconds * SECOND);
-        if (answer.status === status && toText(answer.body).includes(text))
+        if (answer.status === status && toText(answer.body).includes(text)) {
           return `answers at ${url}, and refuses ${refuses}`;
+        }
         const first = name === 'webhook' ? "It fails while a forge's secret is missing. " : '';
         throw new Refusal(
           `${url} answered ${answer.status}, and not as the function should`,

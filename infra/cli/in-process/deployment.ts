@@ -10,9 +10,10 @@ import { keys } from '../../../functions/core/engine/keys.ts';
 import type { Source } from '../../../functions/core/engine/records/desired.ts';
 import { putValue } from '../../../functions/core/engine/records/record.ts';
 import { SNAPSHOT } from '../../../functions/core/engine/records/snapshot.ts';
+import type { WorkspaceServices } from '../../../functions/core/engine/workspace.ts';
 import { InvalidInput, Refusal } from '../../../functions/core/errors.ts';
 import { canonicalJson } from '../../../functions/core/json.ts';
-import type { Logger, Services, Store, WorkspaceAccess } from '../../../functions/core/ports.ts';
+import type { Logger, Store } from '../../../functions/core/ports.ts';
 import { BRANCHES } from '../../../functions/core/settings/rules.ts';
 import { Settings } from '../../../functions/core/settings/schema.ts';
 import { buildVariablesIn } from '../../local/child-builds.ts';
@@ -37,7 +38,7 @@ export interface LocalDeployment {
   readonly disk: DiskStore;
   readonly queue: MemoryQueue;
   /** For one invocation. */
-  services(): Services & WorkspaceAccess;
+  services(): WorkspaceServices;
 }
 
 export async function openLocalDeployment(flags: BundleFlags, env = process.env): Promise<LocalDeployment> {
@@ -82,7 +83,13 @@ export async function openLocalDeployment(flags: BundleFlags, env = process.env)
     disk,
     queue,
     services: () => ({
-      ...{ settings, store, queue, clock, random, selection, builder },
+      settings,
+      store,
+      queue,
+      clock,
+      random,
+      selection,
+      builder,
       log: SILENT,
       deadline: clock.now() + INVOCATION,
       workspace: async () => transport,

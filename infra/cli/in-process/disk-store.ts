@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { sha256 } from '../../../functions/core/bytes.ts';
+import { systemCodeOf } from '../../../functions/core/errors.ts';
 import type { Store, StoredObject, WriteCondition } from '../../../functions/core/ports.ts';
 import type { Chunks, Streamed } from '../../../functions/core/streams.ts';
 import { writeWhole } from '../../builder/files.ts';
@@ -66,7 +67,7 @@ export class DiskStore implements Store {
       const body = readFileSync(this.#pathOf(key));
       return { body, etag: sha256(body) };
     } catch (error) {
-      if (error instanceof Error && 'code' in error && error.code === 'ENOENT') return undefined;
+      if (systemCodeOf(error) === 'ENOENT') return undefined;
       throw error;
     }
   }

@@ -1,14 +1,12 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Refusal } from '../../../functions/core/errors.ts';
-
-const codeOf = (error: unknown): unknown => (error instanceof Error && 'code' in error ? error.code : undefined);
+import { Refusal, systemCodeOf } from '../../../functions/core/errors.ts';
 
 function isAlive(pid: number): boolean {
   try {
     return pid > 0 && pid !== process.pid && process.kill(pid, 0);
   } catch (error) {
-    return codeOf(error) === 'EPERM';
+    return systemCodeOf(error) === 'EPERM';
   }
 }
 
@@ -19,10 +17,11 @@ export function lockFolder(folder: string): () => void {
   try {
     writeFileSync(path, `${process.pid}`, { flag: 'wx' });
   } catch (error) {
-    if (codeOf(error) !== 'EEXIST') throw error;
+    if (systemCodeOf(error) !== 'EEXIST') throw error;
     const pid = Number(readFileSync(path, 'utf8'));
-    if (isAlive(pid))
+    if (isAlive(pid)) {
       throw new Refusal(`process ${pid} is deploying this bundle`, `Wait for it, or remove ${path} if it is not.`);
+    }
     writeFileSync(path, `${process.pid}`);
   }
   return () => rmSync(path, { force: true });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { delayAfter, isLasting } from '../../../functions/core/engine/setbacks.ts';
+import type { WorkspaceServices } from '../../../functions/core/engine/workspace.ts';
 import { messageOf } from '../../../functions/core/errors.ts';
-import type { Services, WorkspaceAccess } from '../../../functions/core/ports.ts';
 import { tell } from '../output.ts';
 import type { LocalDeployment } from './deployment.ts';
 
@@ -10,7 +10,7 @@ const MOST_TRIES = 5;
 /** For the commands that only read. Unlike a function, a command may sleep while a workspace is away. */
 export async function patiently<T>(
   local: LocalDeployment,
-  read: (services: Services & WorkspaceAccess) => Promise<T>,
+  read: (services: WorkspaceServices) => Promise<T>,
 ): Promise<T> {
   for (let tries = 1; ; tries += 1) {
     const services = local.services();

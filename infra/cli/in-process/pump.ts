@@ -30,20 +30,15 @@ export async function pump(
 
   while (failures.length === 0 && !(await isOver())) {
     const wakeUps = take('plan');
-    if (wakeUps.length > 0)
-      invoke(wakeUps, () =>
-        handleWakeUps(
-          services(),
-          wakeUps.map(({ body }) => body),
-        ),
-      );
+    const bodies = wakeUps.map(({ body }) => body);
+    if (bodies.length > 0) invoke(wakeUps, () => handleWakeUps(services(), bodies));
     for (const step of [...take('apply'), ...take('files')]) invoke([step], () => handleChange(services(), step.body));
     // Here the only requests are delayed wake-ups, and there is no forge to report to.
     for (const request of take('requests')) invoke([request], () => wakePlanner(services(), { deployment }));
     for (const report of take('report')) queue.acknowledge(report);
 
     const nap = new AbortController();
-    const untilDue = Math.max((queue.nextDueAt() ?? Number.POSITIVE_INFINITY) - Date.now(), 0);
+    const untilDue = Math.max((queue.nextDueAt() ?? Infinity) - Date.now(), 0);
     await Promise.race([...running, sleep(Math.min(untilDue, LONGEST_NAP), undefined, nap).catch(() => {})]);
     nap.abort();
   }

@@ -67,8 +67,9 @@ const recordOf = ({ disk, deployment }: LocalDeployment): Promise<Deployment | u
 async function order(local: LocalDeployment, task: Task, { autoApprove, forceLock }: RunChoices): Promise<void> {
   const { deployment, source } = local;
   const { generation = 0, active, blockedBy } = (await recordOf(local)) ?? {};
-  if (active)
+  if (active) {
     tell('An earlier command was cut short. Its calls may still land, so this first waits up to a few minutes.');
+  }
   const by = userName();
   const desired = {
     source,
@@ -97,8 +98,9 @@ async function runToEnd(local: LocalDeployment, { onProgress }: RunChoices): Pro
     return false;
   });
   const [view, id] = [await viewRun(disk, deployment, number), (await recordOf(local))?.history[0]?.id];
-  if (!view || !id)
+  if (!view || !id) {
     throw new Refusal(`the record of run ${number} has vanished from ${disk.folder}`, 'Run the command again.');
+  }
   onProgress(view);
   return { view, run: await requireValue(disk, ENDED_RUN, keys.endedRun({ deployment, run: id })) };
 }

@@ -25,9 +25,11 @@ export async function secretExists(account: AwsAccount, name: string): Promise<b
 /** It never replaces one. */
 export async function createSecret(account: AwsAccount, name: string, value: string): Promise<void> {
   const config = clientConfig(account);
-  if (isInParameterStore(name))
+  if (isInParameterStore(name)) {
     await new SSMClient(config).send(new PutParameterCommand({ Name: name, Value: value, Type: 'SecureString' }));
-  else await new SecretsManagerClient(config).send(new CreateSecretCommand({ Name: name, SecretString: value }));
+  } else {
+    await new SecretsManagerClient(config).send(new CreateSecretCommand({ Name: name, SecretString: value }));
+  }
 }
 
 /** What `createSecret` does, for a person to type. */

@@ -51,9 +51,8 @@ export async function firstSettings(flags: SettingsFlags): Promise<string> {
     repositories: [{ repo: `${forge}/${path}`, deploy: [{ branch, target: target || undefined, workspace }] }],
     aws: { region, alertEmail: alertEmail || undefined },
   };
-  const text = [`${HEADING}\n`, ...Object.entries(sections).map(([key, value]) => stringify({ [key]: value }))].join(
-    '\n',
-  );
+  const blocks = Object.entries(sections).map(([key, value]) => stringify({ [key]: value }));
+  const text = [`${HEADING}\n`, ...blocks].join('\n');
   try {
     parseSettings(text, SETTINGS_FILE);
     return text;

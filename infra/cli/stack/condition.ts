@@ -6,7 +6,6 @@ import { readValue, requireValue } from '../../../functions/core/engine/records/
 import { doingNow } from '../../../functions/core/engine/views/run.ts';
 import type { Store } from '../../../functions/core/ports.ts';
 import type { RunView } from '../../../functions/core/render/views.ts';
-import { timeAsJson } from '../json-output.ts';
 
 /** A run, as far as the deployment's own record knows it. */
 export interface RunBrief
@@ -60,14 +59,3 @@ async function runsIn(store: Store, deployment: string, { active, history }: Dep
   const reason = await doingNow(store, { deployment, run }, active);
   return [{ number, task: task.type, status, reason, commit: source.commit, startedBy }, ...history];
 }
-
-export const briefAsJson = (run: RunBrief): object => ({
-  number: run.number,
-  task: run.task,
-  status: run.status,
-  reason: run.reason,
-  next_command: run.nextCommand ?? null,
-  commit: run.commit,
-  started_by: run.startedBy,
-  ended_at: timeAsJson(run.endedAt),
-});

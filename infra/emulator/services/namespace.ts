@@ -80,8 +80,9 @@ export function renameWithContents(world: World, entity: Entity, row: Row, fullN
   const old = row.id;
   if (fullName === old) return;
   world.table(entity).requireFree(fullName);
-  for (const [kind, child] of contents(world, entity, old))
+  for (const [kind, child] of contents(world, entity, old)) {
     rename(world, kind, child, fullName + child.id.slice(old.length));
+  }
   for (const file of filesUnder(world, entity, old)) {
     world.table(VOLUME_NODES).move(file, volumePath(fullName) + file.id.slice(volumePath(old).length));
   }

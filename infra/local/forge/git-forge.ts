@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { setTimeout } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Refusal } from '../../../functions/core/errors.ts';
 import type { Delivery } from '../../../functions/core/forge.ts';
 import { BareGit } from './bare-git.ts';
@@ -58,7 +58,7 @@ export async function startGitForge({ repo = 'acme/data', ...options }: GitForge
     },
   });
   const repositories = new BareRepositories(resolve(options.directory), site);
-  if (options.latencyMs) site.controls.setLatency(() => setTimeout(options.latencyMs));
+  if (options.latencyMs) site.controls.setLatency(() => sleep(options.latencyMs));
 
   server.on('request', async (request, response) => {
     try {

@@ -93,7 +93,6 @@ test.each([
 test.each([
   [{ var: ['a=1', 'a=2'] }, {}, '--var sets the variable "a" twice'],
   [{ var: ['hunter2'] }, {}, 'a --var has no name or no "="'],
-  [{ output: 'xml' }, {}, 'there is no output format "xml"'],
   [{}, { DATABRICKS_BUNDLE_ROOT: 'nowhere' }, 'DATABRICKS_BUNDLE_ROOT is nowhere, which does not exist'],
 ])('the flags %j with %j are refused', async (flags, env, error) => {
   const result = await run(folderWith({ 'databricks.yml': BUNDLE }), flags, { env });

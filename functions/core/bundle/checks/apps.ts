@@ -34,8 +34,9 @@ function checkAccessIsKept(app: Value, name: string, config: Value, report: Repo
       if (
         permissions.length === 0 ||
         permissions.some((entry) => textAt(entry, 'service_principal_name') === principal)
-      )
+      ) {
         continue;
+      }
       report.warn(
         value.at,
         `the app "${name}" uses ${path[1]} "${path[2]}", whose permissions leave the app out, so a deploy takes its access away`,

@@ -27,13 +27,15 @@ export function checkUniqueKeys(documents: readonly Value[], report: Report): vo
   for (const [value, path] of documents.flatMap((document) => select(document, 'resources.*.*', 'scripts.*'))) {
     const [key, at] = [`${path.at(-1)}`, value.keyAt ?? value.at];
     const earlier = first.get(key);
-    if (!earlier) first.set(key, `${formatFieldPath(path)} at ${formatLocation(at)}`);
-    else
+    if (!earlier) {
+      first.set(key, `${formatFieldPath(path)} at ${formatLocation(at)}`);
+    } else {
       report.error(
         at,
         `the key "${key}" is already taken by ${earlier}`,
         'Rename one. To change a resource for one target, do so under "targets".',
       );
+    }
   }
 }
 
@@ -53,9 +55,9 @@ export function checkDeclarations(config: Value, { report }: Context): void {
         `the resource key "${path[2]}" holds a reference`,
         'Use a fixed key, and put the variable in its name.',
       );
-    } else if (!isSet(resource))
+    } else if (!isSet(resource)) {
       report.error(at, `${name} has no definition`, 'Indent its fields below it, or remove it.');
-    else if (isString(resource) && !report.failed) {
+    } else if (isString(resource) && !report.failed) {
       report.error(
         at,
         `${name} is ${resource.value}, which is not known before a deploy`,
@@ -99,8 +101,9 @@ export function checkSecretSources(config: Value, { report }: Context): void {
     const [reference] = isWholeReference(text) ? referencesIn(text) : [];
     const [root, variable = ''] = reference ? fullPath(reference) : [];
     if (!reference) {
-      if (isSet(secret))
+      if (isSet(secret)) {
         report.error(placeAt(secret, 'value'), `the value of the secret "${name}" must be a variable`, hint);
+      }
     } else if (root === 'variables' && has(config, [root, variable, 'default'])) {
       const at = placeOf(get(config, [root, variable, 'default']) ?? secret);
       report.error(at, `the variable "${variable}" feeds the secret "${name}", so it must not have a default`, hint);

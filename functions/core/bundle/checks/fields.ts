@@ -21,8 +21,9 @@ const SCOPE_LEVELS = ['READ', 'WRITE', 'MANAGE'];
 export function checkEssentials(config: Value, { report }: Context): void {
   for (const [type, field] of ESSENTIALS) {
     for (const [resource, path] of select(config, `resources.${type}.*`)) {
-      if (isSet(resource) && !textAt(resource, field).trim())
+      if (isSet(resource) && !textAt(resource, field).trim()) {
         report.error(placeAt(resource, field), `${formatFieldPath(path)} has no ${field}`, 'Add it.');
+      }
     }
   }
 }
@@ -32,8 +33,9 @@ export function checkAccessEntries(config: Value, context: Context): void {
   for (const [grant, path] of select(config, 'resources.*.*.grants.*')) {
     if (isString(grant)) continue;
     const privileges = get(grant, 'privileges');
-    if (!textAt(grant, 'principal'))
+    if (!textAt(grant, 'principal')) {
       report.error(grant.at, `${formatFieldPath(path)} has no principal`, 'Name a user, group or service principal.');
+    }
     if (itemsOf(privileges).length === 0 && !isString(privileges)) {
       report.error(
         grant.at,
@@ -43,12 +45,13 @@ export function checkAccessEntries(config: Value, context: Context): void {
     }
   }
   for (const [entry, path] of select(config, 'resources.secret_scopes.*.permissions.*')) {
-    if (!principalOf(entry))
+    if (!principalOf(entry)) {
       report.error(
         entry.at,
         `${formatFieldPath(path)} has no principal`,
         'Set user_name, group_name or service_principal_name.',
       );
+    }
     const level = textAt(entry, 'level');
     if (SCOPE_LEVELS.includes(level) || level.includes('${')) continue;
     reportBlocker(

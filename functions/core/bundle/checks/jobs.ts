@@ -48,8 +48,9 @@ export function checkSingleNodeClusters(config: Value, { report }: Context): voi
       primitiveOf(get(cluster, 'num_workers')) !== 0 ||
       isOn(cluster, 'is_single_node') ||
       textAt(cluster, 'policy_id')
-    )
+    ) {
       continue;
+    }
     const isSetUp =
       textAt(cluster, ['spark_conf', 'spark.databricks.cluster.profile']) === 'singleNode' &&
       textAt(cluster, ['spark_conf', 'spark.master']).startsWith('local') &&

@@ -6,14 +6,17 @@ import { has, isOn, placeAt, textAt, type Value } from '../value/value.ts';
 
 export function checkMode(config: Value, context: Context): void {
   const mode = textAt(config, 'bundle.mode');
-  if (mode === 'development') checkDevelopment(config, context);
-  else if (mode === 'production') checkProduction(config, context);
-  else if (mode)
+  if (mode === 'development') {
+    checkDevelopment(config, context);
+  } else if (mode === 'production') {
+    checkProduction(config, context);
+  } else if (mode) {
     context.report.error(
       placeAt(config, 'bundle.mode'),
       `the mode "${mode}" does not exist`,
       'Write "development" or "production".',
     );
+  }
 }
 
 /** Each developer gets a copy of their own, which starts nothing by itself. */
@@ -37,11 +40,12 @@ function checkDevelopment(config: Value, { report }: Context): void {
     );
 
   const shared = WORKSPACE_PATHS.find((field) => !isPersonal(`workspace.${field}`, 'userName', 'short_name'));
-  if (shared)
+  if (shared) {
     refuse(
       `workspace.${shared}`,
       `Put \${workspace.current_user.short_name} in it${shared === 'root_path' ? ', or start it with "~/"' : ''}.`,
     );
+  }
   if (!isPersonal('presets.name_prefix', 'userName', 'short_name', 'domain_friendly_name')) {
     refuse('presets.name_prefix', 'Put ${workspace.current_user.short_name} in it.');
   }

@@ -23,15 +23,17 @@ export function checkAgainstSchema(config: Value, { report }: Context): void {
     for (const field of shape.type === 'object' && (value.kind === 'map' || (!isSet(value) && path.length > 3))
       ? shape.required
       : []) {
-      if (!has(value, field))
+      if (!has(value, field)) {
         report.warn(
           placeOf(value),
           `${formatFieldPath(path)} lacks the required field "${field}"`,
           'Add it, or the deploy may fail.',
         );
+      }
     }
-    for (const [step, child] of value.kind === 'list' ? itemsOf(value).entries() : membersOf(value))
+    for (const [step, child] of value.kind === 'list' ? itemsOf(value).entries() : membersOf(value)) {
       visit(child, partOf(shape, step), [...path, step]);
+    }
   }
   visit(without(config, 'workspace'), BUNDLE_SHAPE, []);
 }

@@ -33,8 +33,9 @@ export function refuseWhatRunsCode(config: Value, { report }: Context): void {
   for (const [command, path] of select(config, 'experimental.scripts.*')) {
     if (textOf(command)) refuse(command, path.join('.'), 'Run the command in CI, or as the "build" of an artifact.');
   }
-  if (isOn(config, 'experimental.pydabs.enabled'))
+  if (isOn(config, 'experimental.pydabs.enabled')) {
     refuse(get(config, 'experimental.pydabs') ?? config, 'experimental.pydabs', inYaml);
+  }
 }
 
 export function refuseUnsupportedExperiments(config: Value, { report }: Context): void {
@@ -56,10 +57,11 @@ export function checkCliSettings(config: Value, { report }: Context): void {
   for (const [setting, hint] of Object.entries(INERT_SWITCHES)) if (isOn(config, setting)) inert(setting, hint);
 
   const engine = textAt(config, 'bundle.engine');
-  if (engine === 'terraform')
+  if (engine === 'terraform') {
     inert('bundle.engine', 'It calls the APIs directly, and takes over the state of terraform.');
-  else if (engine && engine !== 'direct')
+  } else if (engine && engine !== 'direct') {
     report.error(placeAt(config, 'bundle.engine'), `bundle.engine is "${engine}"`, 'Write "direct" or "terraform".');
+  }
 
   const constraint = get(config, 'bundle.databricks_cli_version');
   if (!constraint || !textOf(constraint)) return;

@@ -30,12 +30,13 @@ export async function checkArtifactVolume(config: Value, { options: { api }, rep
   const [path, at] = [textAt(config, 'workspace.artifact_path'), placeAt(config, 'workspace.artifact_path')];
   if (!path.startsWith(VOLUMES) || textAt(config, 'workspace.root_path').startsWith(VOLUMES)) return;
   const names = path.slice(VOLUMES.length).split('/', 3).filter(Boolean);
-  if (names.length < 3)
+  if (names.length < 3) {
     return report.error(
       at,
       `workspace.artifact_path ${path} names no volume`,
       'Start it with /Volumes/CATALOG/SCHEMA/VOLUME.',
     );
+  }
   const volume = names.join('.');
   try {
     await api?.get(`/api/2.1/unity-catalog/volumes/${encodeURIComponent(volume)}`);
@@ -48,12 +49,13 @@ export async function checkArtifactVolume(config: Value, { options: { api }, rep
         `the volume ${volume} in workspace.artifact_path does not exist`,
         'Create it first. If this bundle defines it, deploy once before you use it here.',
       );
-    } else
+    } else {
       report.error(
         at,
         `the volume ${volume} in workspace.artifact_path cannot be read: ${refusal.message}`,
         'Grant the deployer READ VOLUME and WRITE VOLUME.',
       );
+    }
   }
 }
 

@@ -92,8 +92,9 @@ export class Interpolator {
     this.trail.pop();
     const { weight, height } = this.sizeOf(filled);
     this.added += weight;
-    if (height > LIMITS.nesting)
+    if (height > LIMITS.nesting) {
       return this.giveUp(at, `${reference.text} is nested more than ${LIMITS.nesting} levels deep`);
+    }
     if (this.added <= LIMITS.expansion) return filled;
     return this.giveUp(at, `${reference.text} makes the config grow by more than ${mebibytes(LIMITS.expansion)}`);
   }

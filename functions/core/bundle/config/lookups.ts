@@ -107,11 +107,12 @@ async function findId(
     const matches = entries.filter((entry) => kind === 'service_principal' || nameOf(entry) === name);
     const ids = matches.map((entry) => asText(entry[directory.id]));
     if (ids.length === 1) return ids[0];
-    if (ids.length > 1)
+    if (ids.length > 1) {
       return fail(
         `finds more than one ${kind} named "${name}": ${ids.join(', ')}`,
         'Rename all but one, or give the variable the id.',
       );
+    }
     return fail(
       `finds no ${kind} named "${name}"`,
       report.didYouMean(name, entries.map(nameOf), 'Check the name, and that the deployer may see it.'),

@@ -78,6 +78,7 @@ function reportMissing(config: Value, shape: Shape, reference: Reference, at: Lo
 function warnOfNearMiss({ path, text }: Reference, at: Location, report: Report): undefined {
   if (path.length < 2 || LATER_ROOTS.includes(`${path[0]}`)) return;
   const meant = closest(`${path[0]}`, [...STATIC_ROOTS, ...LATER_ROOTS]);
-  if (meant)
+  if (meant) {
     report.warn(at, `${text} is not a reference and stays as written`, `Did you mean "${meant}" for "${path[0]}"?`);
+  }
 }

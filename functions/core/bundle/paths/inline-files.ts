@@ -69,8 +69,9 @@ export const serialise = (json: Json): string =>
 async function readFile(resource: Value, context: Context): Promise<{ path: string; text: string } | undefined> {
   const { files, report, syncRoot } = context;
   const [name, at] = [textAt(resource, 'file_path'), placeAt(resource, 'file_path')];
-  if (name.startsWith('/'))
+  if (name.startsWith('/')) {
     return report.error(at, `file_path ${name} is absolute`, 'Name a file of the bundle, relative to this one.');
+  }
   const path = locate({ text: name, at, home: resource.at }, 'file', context);
   const file = path === undefined ? undefined : files.file(path);
   if (!file) return undefined;

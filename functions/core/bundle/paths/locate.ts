@@ -20,8 +20,9 @@ export function locate(written: WrittenPath, noun: Noun, context: Context): stri
   const { snapshot, syncRoot, files, report } = context;
   const { text, at } = written;
   const path = pathFrom(snapshot.folder, at, text);
-  if (leavesTree(path))
+  if (leavesTree(path)) {
     return report.error(at, `${text} is outside the git repository`, 'Move it into the repository.');
+  }
   if (!isWithin(syncRoot, path)) {
     return report.error(
       at,
@@ -31,8 +32,9 @@ export function locate(written: WrittenPath, noun: Noun, context: Context): stri
   }
   const [isFile, isFolder] = [files.file(path) !== undefined, files.isFolder(path)];
   if (noun === 'glob' || (noun === 'path' ? isFile || isFolder : noun === 'folder' ? isFolder : isFile)) return path;
-  if (isFile || isFolder)
+  if (isFile || isFolder) {
     return report.error(at, `${text} is a ${isFile ? 'file' : 'folder'}, not a ${noun}`, `Name a ${noun} here.`);
+  }
   // A reference that could not be filled in has its own diagnostic, or waits for a lookup.
   if (text.includes('${') && (report.failed || !context.options.api)) return undefined;
   const fromBundle = relativeTo(snapshot.folder, path);

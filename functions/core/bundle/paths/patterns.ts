@@ -54,7 +54,9 @@ function matches({ segments, foldersOnly }: Rule, names: readonly string[], isFo
     } else if (retrySegment >= 0 && ++retryName < usable) {
       segment = retrySegment;
       name = retryName;
-    } else return false;
+    } else {
+      return false;
+    }
   }
   return true;
 }

@@ -12,8 +12,9 @@ export function expandPipelineGlobs(config: Value, { files, snapshot, report }: 
   function expand(library: Value): Value[] {
     const field = textAt(library, 'notebook.path') ? 'notebook.path' : 'file.path';
     const pattern = get(library, field);
-    if (!pattern || matched > LIMITS.files || !isGlob(textOf(pattern)) || !isLocalPath(textOf(pattern)))
+    if (!pattern || matched > LIMITS.files || !isGlob(textOf(pattern)) || !isLocalPath(textOf(pattern))) {
       return [library];
+    }
     const base = treePath(snapshot.folder, dirname(pattern.at.file));
     const matches = files.glob(treePath(escapeGlob(base), textOf(pattern)));
     matched += matches.length;

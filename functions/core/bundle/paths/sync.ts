@@ -79,8 +79,9 @@ export function checkSync(config: Value, { snapshot, syncRoot, files, report }: 
   for (const [field, hint] of Object.entries(IDLE_PATTERN_HINTS)) {
     for (const entry of entriesOf(config, field)) {
       const test = patternTest([textOf(entry).replace(/^!/, '')]);
-      if (!names.some((name) => test(name)))
+      if (!names.some((name) => test(name))) {
         report.warn(entry.at, `the pattern ${textOf(entry)} in sync.${field} matches no file`, hint);
+      }
     }
   }
   if (entriesOf(config, 'paths').length > 0 && !report.failed && !snapshot.files.some(syncTest(config, syncRoot))) {

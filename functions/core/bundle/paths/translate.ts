@@ -70,8 +70,9 @@ export async function translatePaths(config: Value, context: Context): Promise<V
     if (kind === 'library') return library(written);
     const path = locateSynced(written, kind);
     if (path === undefined) return undefined;
-    if (kind === 'notebook' || kind === 'file')
+    if (kind === 'notebook' || kind === 'file') {
       expectations.push({ ...written, path, field, notebook: kind === 'notebook' });
+    }
     return remote(kind === 'notebook' ? notebookName(path) : path);
   }
 
@@ -101,8 +102,9 @@ async function checkContents(expectations: readonly Expectation[], { files, repo
   for (const { path, text, at, field, notebook } of expectations) {
     const verdict = verdicts.get(path) ?? 'file';
     const where = formatFieldPath(field);
-    if (verdict instanceof Refusal) report.error(at, verdict.message, verdict.hint ?? '');
-    else if (verdict === 'notebook' && !notebook) {
+    if (verdict instanceof Refusal) {
+      report.error(at, verdict.message, verdict.hint ?? '');
+    } else if (verdict === 'notebook' && !notebook) {
       report.error(
         at,
         `${text} is a notebook, but ${where} needs a plain file`,

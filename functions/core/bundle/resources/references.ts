@@ -64,14 +64,15 @@ function respell({ text, path }: Reference, at: Location, config: Value, report:
   const known = fromTerraform(`${type}`, field) ?? (describeField(`${type}`, field) && field);
   if (known) return `\${${formatFieldPath(['resources', type, name, ...known])}}`;
   const summary = `${text} refers to a field that ${type} do not have`;
-  if (TERRAFORM_ONLY.includes(`${field[0]}`))
+  if (TERRAFORM_ONLY.includes(`${field[0]}`)) {
     report.error(at, summary, 'Only Terraform has it. Use a variable instead.');
-  else
+  } else {
     report.warn(
       at,
       summary,
       report.didYouMean(`${field[0]}`, field.length > 1 ? [] : shapeOf(`${type}`).fields.keys(), 'Check its spelling.'),
     );
+  }
   return text;
 }
 

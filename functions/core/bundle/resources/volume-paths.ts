@@ -20,8 +20,9 @@ export function addVolumePaths(written: Value, { report }: Context): Value {
     return put(volume, 'volume_path', `/Volumes/${names.join('/')}`);
   });
   const interpolator = new Interpolator(({ path, text }, at) => {
-    if (path.length !== 4 || path[0] !== 'resources' || path[1] !== 'volumes' || path[3] !== 'volume_path')
+    if (path.length !== 4 || path[0] !== 'resources' || path[1] !== 'volumes' || path[3] !== 'volume_path') {
       return undefined;
+    }
     return (
       get(config, path) ??
       report.error(at, `${text} refers to no volume of this target`, 'Check the key of the volume.')

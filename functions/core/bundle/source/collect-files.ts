@@ -78,8 +78,9 @@ export class FileCollector {
     const patterns = this.reach.includes.map(({ text, at }) => rebasePattern(text, at, this.folder, root));
     const isIncluded = patternTest(patterns.filter((pattern) => !pattern.startsWith('!')));
     const folder = await this.reader.find(root);
-    if (folder)
+    if (folder) {
       await this.walk(folder, ({ path, type }) => type === 'folder' || isIncluded(relativeTo(root, path)), false);
+    }
   }
 
   private async walk(folder: Found, filter: Filter, warns: boolean): Promise<void> {

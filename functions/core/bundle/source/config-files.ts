@@ -69,8 +69,9 @@ export class ConfigReader {
       for (const match of await this.matchesOf(entry)) {
         if (seen.has(match.path)) continue;
         seen.add(match.path);
-        if (match.type === 'file' && /\.(ya?ml|json)$/.test(match.path)) included.push(match);
-        else {
+        if (match.type === 'file' && /\.(ya?ml|json)$/.test(match.path)) {
+          included.push(match);
+        } else {
           const hint = '"include" lists config files. To upload other files, list them under sync.include.';
           this.report.error(entry.at, `${this.nameOf(match)} is included, but is not a YAML or JSON file`, hint);
         }
@@ -83,8 +84,9 @@ export class ConfigReader {
     const text = textOf(entry);
     const refuse = (problem: string, hint: string): Found[] =>
       this.report.error(entry.at, `the include ${text} ${problem}`, hint) ?? [];
-    if (/^(\/|[a-z]:[\\/])/i.test(text))
+    if (/^(\/|[a-z]:[\\/])/i.test(text)) {
       return refuse('is an absolute path', "Make it relative to the bundle's folder.");
+    }
     const pattern = treePath(escapeGlob(this.folder), text);
     if (leavesTree(pattern)) return refuse('leaves the git repository', 'Move the file into the repository.');
     const matches = await orReport(this.reader.glob(pattern), entry.at, this.report);
@@ -134,8 +136,9 @@ export class ConfigReader {
     }
     const sizes = await mapLimited(files, READ_WIDTH, async (file) => (await this.reader.describe(file)).size);
     const huge = files[sizes.findIndex((size) => size > LIMITS.configFileBytes)];
-    if (huge)
+    if (huge) {
       return refuse(this.startOf(huge), `${this.nameOf(huge)} is larger than ${mebibytes(LIMITS.configFileBytes)}`);
+    }
     if (sizes.reduce((sum, size) => sum + size, 0) <= LIMITS.configBytes) return true;
     return refuse(undefined, `the bundle's config is larger than ${mebibytes(LIMITS.configBytes)}`);
   }

@@ -92,15 +92,17 @@ export class Converter {
         this.fail(at, 'a key must be plain text', 'If a value starts with "{" or "[", put it in quotes.');
       } else if (name.plain !== '<<') {
         const earlier = own.get(text);
-        if (earlier && !this.exhausted)
+        if (earlier && !this.exhausted) {
           this.report.warn(at, `"${text}" replaces the same key on line ${earlier[1]}`, 'Keep one of them.');
+        }
         own.set(text, [text, at.line, at.column, member]);
       } else if (merged) {
         this.fail(at, 'this map has a second merge key "<<"', 'Merge several maps in one line: "<<: [*a, *b]".');
       } else {
         const maps = member.items ?? [member];
-        if (maps.some(({ members }) => !members))
+        if (maps.some(({ members }) => !members)) {
           this.fail(at, '"<<" can merge only maps', 'Name the anchor of a map.');
+        }
         merged = maps.flatMap(({ members }) => members ?? []);
       }
     }
@@ -113,9 +115,11 @@ export class Converter {
       const { node, cost, height } = anchored;
       return this.spend(at, depth + height, cost.values, cost.characters) ? node : undefined;
     }
-    if (this.anchors.has(name)) this.fail(at, `the anchor "${name}" contains itself`, 'Move this alias out of it.');
-    else
+    if (this.anchors.has(name)) {
+      this.fail(at, `the anchor "${name}" contains itself`, 'Move this alias out of it.');
+    } else {
       this.fail(at, `the alias *${name} is not defined`, `Define &${name} earlier in this file, or quote the value.`);
+    }
     return { at: [at.line, at.column], members: [] };
   }
 
@@ -124,8 +128,9 @@ export class Converter {
     this.deepest = Math.max(this.deepest, depth);
     this.left.values -= values;
     this.left.characters -= characters;
-    if (depth > LIMITS.nesting) this.fail(at, ...TOO_DEEP);
-    else if (this.left.values < 0 || this.left.characters < 0) {
+    if (depth > LIMITS.nesting) {
+      this.fail(at, ...TOO_DEEP);
+    } else if (this.left.values < 0 || this.left.characters < 0) {
       const limit =
         this.left.values < 0 ? `${counted(LIMITS.values)} values` : `${mebibytes(LIMITS.expansion)} of text`;
       this.fail(
@@ -133,7 +138,9 @@ export class Converter {
         `the config expands to more than ${limit}`,
         'Use fewer aliases inside anchors, or split the bundle.',
       );
-    } else return true;
+    } else {
+      return true;
+    }
     this.exhausted = true;
     return false;
   }

@@ -55,10 +55,15 @@ class OpenValue {
         const isEscape = this.quote === '"' ? character === '\\' : line.startsWith("''", offset);
         if (isEscape) offset++;
         else if (character === this.quote) this.quote = '';
-      } else if (character === '#' && line.charAt(offset - 1).trim() === '') break;
-      else if ('"\''.includes(character) && BEFORE_QUOTE.test(this.previous)) this.quote = character;
-      else if ('[{'.includes(character)) this.depth++;
-      else if (']}'.includes(character)) this.depth--;
+      } else if (character === '#' && line.charAt(offset - 1).trim() === '') {
+        break;
+      } else if ('"\''.includes(character) && BEFORE_QUOTE.test(this.previous)) {
+        this.quote = character;
+      } else if ('[{'.includes(character)) {
+        this.depth++;
+      } else if (']}'.includes(character)) {
+        this.depth--;
+      }
       if (character.trim()) this.previous = character;
       if (!this.quote && this.depth === 0) return true;
     }

@@ -29,8 +29,9 @@ export function spellerFor(documents: readonly Value[], targets: readonly string
 
   function choicesFor([root, name, ...rest]: FieldPath): readonly string[] {
     if (root === 'bundle' && (name === 'target' || name === 'environment')) return targets;
-    if (root === 'bundle' && name === 'name')
+    if (root === 'bundle' && name === 'name') {
       return documents.map((one) => textOf(get(one, 'bundle.name'))).filter(Boolean);
+    }
     if (root === 'workspace' && name !== 'current_user') return ['/Workspace'];
     const values = root === 'var' || root === 'variables' ? (known.get(`${name}`) ?? []) : [];
     const parts = values.map((value) => get(value, root === 'var' ? rest : rest.slice(1)));
@@ -44,12 +45,14 @@ export function spellerFor(documents: readonly Value[], targets: readonly string
     for (const next of pending) {
       if (done.length >= MOST_SPELLINGS || pending.size > MOST_STEPS || next.length > LONGEST_PATH) break;
       const [reference] = referencesIn(next);
-      if (!reference) done.push(next);
-      else {
+      if (!reference) {
+        done.push(next);
+      } else {
         const choices = choicesFor(reference.path);
         const unknown = next.startsWith(reference.text) ? [] : ['*'];
-        for (const choice of choices.length > 0 ? choices : unknown)
+        for (const choice of choices.length > 0 ? choices : unknown) {
           pending.add(next.split(reference.text).join(choice));
+        }
       }
     }
     spelled.set(text, done);

@@ -20,8 +20,9 @@ export function merge(values: readonly [Value, ...Value[]], report: Report, path
   }
   const layers = [first, ...later];
   if (first.kind === 'scalar') return later.findLast(({ kind }) => kind === 'scalar') ?? first;
-  if (first.kind === 'list')
+  if (first.kind === 'list') {
     return { ...first, items: layers.flatMap((one) => (one.kind === 'list' ? one.items : [])) };
+  }
 
   const byKey = new Map<string, [Value, ...Value[]]>();
   for (const [key, member] of layers.flatMap((one) => (one.kind === 'map' ? [...one.members] : []))) {

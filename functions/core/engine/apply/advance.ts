@@ -1,30 +1,28 @@
 import { explain, Refusal } from '../../errors.ts';
 import type { JsonObject } from '../../json.ts';
 import { kindOf } from '../../kinds/registry.ts';
-import type { Services, WorkspaceAccess } from '../../ports.ts';
+import type { Services } from '../../ports.ts';
 import { maskFor } from '../../secrets.ts';
 import { type Footprint, leasedApi } from '../../workspace/guarded.ts';
-import { deploymentName } from '../deployment-id.ts';
 import { ChangeMessage } from '../message-formats.ts';
 import { queueSteps, receive, wakePlanner } from '../messages.ts';
 import { type ChangeRecord, quietAfter, readChanges } from '../records/change.ts';
+import { type HeldRecord, Overtaken } from '../records/held-record.ts';
 import { type Change, loadPlan, type Plan, queueFor } from '../records/plan.ts';
-import { type HeldRecord, Overtaken } from '../records/record.ts';
 import { setAside } from '../records/rejected.ts';
 import { MOST_LOST } from '../setbacks.ts';
 import { requireKind, wantedBy } from '../wanted.ts';
+import { openWorkspace, type WorkspaceServices } from '../workspace.ts';
 import { afterWait, resultOfError } from './budgets.ts';
 import { claim } from './claim.ts';
 import { stepFiles } from './files.ts';
 import { stepResource } from './resource.ts';
 import type { Step, StepResult } from './step.ts';
 
-type Applier = Services & WorkspaceAccess;
-
 const STEPS_KEPT = 60;
 
 /** Takes one step of one change: claim it, act, record the outcome, and say what comes next. */
-export async function handleChange(services: Applier, body: string): Promise<void> {
+export async function handleChange(services: WorkspaceServices, body: string): Promise<void> {
   const message = await receive(services, 'apply', ChangeMessage, body);
   const found = message && (await findChange(services, message, body));
   if (!found) return;
@@ -42,8 +40,9 @@ export async function handleChange(services: Applier, body: string): Promise<voi
 
   const { deployment, run, offset } = message;
   if (status === 'open') await queueSteps(services, queueFor(change), [{ ...message, step }], dueAt);
-  if (status !== 'open' || parked !== before.parked)
+  if (status !== 'open' || parked !== before.parked) {
     await wakePlanner(services, { deployment, change: { run, offset } });
+  }
 }
 
 async function findChange(
@@ -64,7 +63,7 @@ async function findChange(
 }
 
 async function takeStep(
-  services: Applier,
+  services: WorkspaceServices,
   message: ChangeMessage,
   plan: Plan,
   change: Change,
@@ -75,7 +74,7 @@ async function takeStep(
   }
   let footprint: Readonly<Footprint> | undefined;
   try {
-    const leased = leasedApi(await services.workspace(deploymentName(message.deployment).workspace), services);
+    const leased = leasedApi(await openWorkspace(services, message.deployment), services);
     footprint = leased.footprint;
     const step: Step = { ...leased, record, clock: services.clock };
     if (change.work !== 'resource') return await stepFiles(step, change, services.store);
@@ -113,7 +112,10 @@ function outcomeOf(
     { at: services.clock.now(), step: record.step, outcome, note: reason ?? '' } as const,
   ];
   return {
-    ...{ lease: undefined, lost: 0, dueAt: undefined, waitingOn: undefined },
+    lease: undefined,
+    lost: 0,
+    dueAt: undefined,
+    waitingOn: undefined,
     ...next,
     reason,
     shownId: id && mask(id),

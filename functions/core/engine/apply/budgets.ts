@@ -16,16 +16,17 @@ const LOOKS_BEFORE_PARKING = 3;
 export function resultOfError(cause: unknown): StepResult {
   const reason = explain(cause);
   if (isLasting(cause)) return { outcome: 'failed', reason };
+  if (cause instanceof OutOfTime) return { outcome: 'wait', on: 'time', reason, cause };
   const isThrottled = cause instanceof WorkspaceError && cause.details.verdict === 'throttled';
-  const on = cause instanceof OutOfTime ? 'time' : isThrottled ? 'throttled' : 'unanswered';
-  return { outcome: 'wait', on, reason, cause };
+  return { outcome: 'wait', on: isThrottled ? 'throttled' : 'unanswered', reason, cause };
 }
 
-function budgetFor(
-  on: WaitKind,
-  { settings }: Services,
-  patienceMinutes: number,
-): { steps?: number; minutes?: number } {
+interface Budget {
+  readonly steps?: number;
+  readonly minutes?: number;
+}
+
+function budgetFor(on: WaitKind, { settings }: Services, patienceMinutes: number): Budget {
   const { busySteps, busyMinutes } = settings.limits;
   return {
     busy: { steps: busySteps, minutes: busyMinutes },
@@ -47,11 +48,7 @@ export function afterWait(
 ): Partial<ChangeRecord> {
   const now = services.clock.now();
   const { count: earlier, since } = record.waits[on] ?? { count: 0, since: now };
-  const { steps = Number.POSITIVE_INFINITY, minutes = Number.POSITIVE_INFINITY } = budgetFor(
-    on,
-    services,
-    patienceMinutes,
-  );
+  const { steps = Infinity, minutes = Infinity } = budgetFor(on, services, patienceMinutes);
   const limit = since + minutes * MINUTE;
   if (earlier + 1 >= steps || now >= limit) {
     return { status: 'failed', reason: `${reason}, after ${counted(earlier + 1, 'step')} in ${duration(now - since)}` };

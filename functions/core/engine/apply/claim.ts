@@ -3,7 +3,7 @@ import { keys } from '../keys.ts';
 import type { ChangeMessage } from '../message-formats.ts';
 import { queueSteps, wakePlanner } from '../messages.ts';
 import { afterLostLease, CHANGE, type ChangeRecord, leaseFor, UNSTARTED } from '../records/change.ts';
-import { HeldRecord, Overtaken } from '../records/record.ts';
+import { HeldRecord, Overtaken } from '../records/held-record.ts';
 
 /** The change's record under our lease, or `undefined` once a message that is not due has been passed on. */
 export async function claim(

@@ -67,7 +67,9 @@ async function eachFile<File>(
       try {
         if (await send(file)) through.add(position);
       } catch (error) {
-        if (!isUnanswered(error) || unanswered.push(error) > files.length / 2) throw error;
+        if (!isUnanswered(error)) throw error;
+        unanswered.push(error);
+        if (unanswered.length > files.length / 2) throw error;
       }
     });
   } finally {

@@ -3,8 +3,8 @@ import type { Kind, Outcome, Subject } from '../../kinds/kind.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import type { Footprint } from '../../workspace/guarded.ts';
 import type { ChangeRecord, WaitKind } from '../records/change.ts';
+import type { HeldRecord } from '../records/held-record.ts';
 import type { ResourceChange } from '../records/plan.ts';
-import type { HeldRecord } from '../records/record.ts';
 
 /** What one step of a change works with. */
 export interface Step {

@@ -1,10 +1,8 @@
-import { findCycle, withNeeds } from '../../diff/graph.ts';
-import { Refusal } from '../../errors.ts';
+import { withNeeds } from '../../diff/graph.ts';
 import { stringifyJson } from '../../json.ts';
 import { parentKey } from '../../kinds/nodes.ts';
 import type { Random } from '../../ports.ts';
 import type { PlanView } from '../../render/views.ts';
-import { shortKey } from '../../render/words.ts';
 import { maskFor, secretsIn } from '../../secrets.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { unbuilt } from '../build/stored.ts';
@@ -16,22 +14,21 @@ import type { Task } from '../records/desired.ts';
 import type { FilesChange, Plan, Unplaced } from '../records/plan.ts';
 import type { State } from '../records/state.ts';
 import { toStore } from '../wanted.ts';
-import { bind, findKey, unbind } from './binding.ts';
+import { findKey } from './binding.ts';
 import { layOut, withFindings } from './changes.ts';
-import { type Declarations, declarationsOf, graphOf, uncheckedDeclarations } from './declared.ts';
+import { declarationsOf, uncheckedDeclarations } from './declared.ts';
+import { examine } from './examine.ts';
 import { planFiles, wantedFiles } from './files.ts';
 import { guardsFor, prevented } from './guards.ts';
-import { settleIntents } from './intents.ts';
 import { findLibraries, type Libraries, librariesFolder } from './libraries.ts';
 import { type Places, placeLibraries } from './library-places.ts';
 import { knownSecrets, maskEnding, maskGuard, withoutSecrets } from './masking.ts';
-import { applyMoves } from './moves.ts';
 import { type Ordering, orderChanges } from './order.ts';
 import { protectedAmong } from './risks.ts';
 import { planSharing } from './sharing.ts';
 import type { ResolvedSource } from './source.ts';
 import { holdForStrays } from './strays.ts';
-import { type Finding, type Reads, surveyResources } from './survey.ts';
+import type { Finding, Reads } from './survey.ts';
 import { viewOfPlan } from './view.ts';
 
 export interface Inquiry extends ResolvedSource {
@@ -78,11 +75,8 @@ async function assessTask(inquiry: Inquiry, known: readonly string[]): Promise<A
   const places = await placeLibraries({ api, state: imported.state, folder, libraries, isComplete });
   const declare = task.type === 'destroy' || task.type === 'unbind' ? uncheckedDeclarations : declarationsOf;
   const declared = declare({ ...bundle, resources: places.resources });
-  const { state, findings, movedFrom } = await examine(
-    inquiry,
-    { ...imported.state, files: places.deployed },
-    declared,
-  );
+  const current = { ...imported.state, files: places.deployed };
+  const { state, findings, movedFrom } = await examine(inquiry, current, declared);
   const whole = orderChanges(findings, movedFrom);
   const only = task.type === 'deploy' ? task.only : undefined;
   const ordering = only ? narrowed(whole, only, findings) : whole;
@@ -96,9 +90,7 @@ async function assessTask(inquiry: Inquiry, known: readonly string[]): Promise<A
   const secrecy = { mask: maskFor(secrets), values: new Set(known) };
   const view = await viewOfPlan(inquiry, changes, findings, secrecy, { builds, placeholders: libraries.placeholders });
   const next = task.type === 'destroy' ? state : withFindings(state, findings);
-  const coming = findings.map(({ kind, wanted }) => (wanted ? toStore(kind, wanted) : null));
-  const stored = stringifyJson([next.resources, coming]);
-  const lingering = known.filter((secret) => stored.includes(stringifyJson(secret).slice(1, -1)));
+  const lingering = secretsKeptIn(next, findings, known);
   const applies = task.type === 'deploy' || task.type === 'destroy';
   const strays = task.type === 'deploy' ? await holdForStrays({ api, deployment, bundle, state, findings }) : undefined;
   return {
@@ -126,50 +118,18 @@ async function assessTask(inquiry: Inquiry, known: readonly string[]): Promise<A
   };
 }
 
+/** Those of the secrets that the state holds, or will once the findings are applied. */
+function secretsKeptIn({ resources }: State, findings: readonly Finding[], secrets: readonly string[]): string[] {
+  const coming = findings.map(({ kind, wanted }) => (wanted ? toStore(kind, wanted) : null));
+  const stored = stringifyJson([resources, coming]);
+  return secrets.filter((secret) => stored.includes(stringifyJson(secret).slice(1, -1)));
+}
+
 /** A wheel that has gone missing must not keep anyone from taking the bundle down. */
 const librariesFor = (inquiry: Inquiry): Libraries =>
   inquiry.task.type === 'deploy' || inquiry.task.type === 'bind'
     ? findLibraries(inquiry)
     : { resources: inquiry.bundle.resources, files: [], placeholders: new Set() };
-
-interface Examined {
-  readonly state: State;
-  readonly findings: readonly Finding[];
-  readonly movedFrom: ReadonlyMap<string, string>;
-}
-
-async function examine(inquiry: Inquiry, imported: State, declarations: Declarations): Promise<Examined> {
-  const { api, bundle, task, rule, reads } = inquiry;
-  const { user } = bundle;
-  const movedFrom = new Map<string, string>();
-  if (task.type === 'unbind') return { state: unbind(imported, task).state, findings: [], movedFrom };
-  if (task.type === 'bind') {
-    const { state, key } = bind(imported, declarations, task);
-    const all = await surveyResources({ api, user, state, declarations, readsAll: false, reads });
-    const findings = all.filter((finding) => (parentKey(finding.key) ?? finding.key) === key);
-    if (findings.find((finding) => finding.key === key)?.remote) return { state, findings, movedFrom };
-    throw new Refusal(`the workspace has no resource with id ${task.id} for ${shortKey(key)}`, 'Check the id.');
-  }
-  const settled = await settleIntents(api, user, imported);
-  if (task.type === 'destroy') {
-    // A block may have been given its protection and a new key in a commit that has not been deployed.
-    const moves = findCycle(graphOf(declarations)) ? [] : [...applyMoves(settled, declarations).movedFrom];
-    const shielded = new Set(moves.flatMap(([to, from]) => (declarations.get(to)?.preventDestroy ? [from] : [])));
-    const entries = Object.entries(settled.resources).map(([key, entry]) => [
-      key,
-      { ...entry, preventDestroy: shielded.has(key) || (declarations.get(key) ?? entry).preventDestroy },
-    ]);
-    const state = { ...settled, resources: Object.fromEntries(entries) };
-    const findings = await surveyResources({ api, user, state, declarations: new Map(), readsAll: true, reads });
-    return { state, findings, movedFrom };
-  }
-  const moved = applyMoves(settled, declarations);
-  const readsAll = rule.refresh === 'all';
-  return {
-    ...moved,
-    findings: await surveyResources({ api, user, state: moved.state, declarations, readsAll, reads }),
-  };
-}
 
 /** The named resources, their permissions and grants, and whatever those wait for. */
 function narrowed(ordering: Ordering, names: readonly string[], all: readonly Finding[]): Ordering {
@@ -188,12 +148,10 @@ async function fileChanges(
   const { paths } = bundle;
   const roots = [paths.files, paths.artifacts];
   // With the jobs gone, there is no run to spare a library for.
-  if (task.type === 'destroy')
-    return planFiles(
-      [],
-      state.files.map(({ library: _, ...file }) => file),
-      roots,
-    );
+  if (task.type === 'destroy') {
+    const unspared = state.files.map(({ library: _, ...file }) => file);
+    return planFiles([], unspared, roots);
+  }
   if (task.type !== 'deploy') return [];
   const wanted = await wantedFiles(bundle.files, paths.files, state.files, readBlob);
   const deployed = state.files.filter(({ path }) => !places.spared.has(path));

@@ -13,8 +13,9 @@ export function findKey(name: string, keys: Iterable<string>, among: string): st
       key === name || shortKey(key) === name || (!parentKey(key) && key === `resources.${typeOfKey(key)}.${name}`),
   );
   const [key, other] = matches;
-  if (key === undefined)
+  if (key === undefined) {
     throw new Refusal(`no resource "${name}" is ${among}`, 'Name it by its key, such as jobs.etl.');
+  }
   if (other === undefined) return key;
   throw new Refusal(`"${name}" may mean ${matches.map(shortKey).join(' or ')}`, 'Name it with its type.');
 }

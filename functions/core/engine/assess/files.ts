@@ -12,17 +12,15 @@ const BATCH_FILES = 200;
 const BATCH_BYTES = 64 * 2 ** 20;
 const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
 
-export type WantedFile = Upload;
-
 /** Reads only what has changed since the last deploy, to tell notebooks from plain files. */
 export async function wantedFiles(
   files: readonly SourceFile[],
   folder: string,
   deployed: readonly DeployedFile[],
   readBlob: (id: string) => Promise<Uint8Array>,
-): Promise<WantedFile[]> {
+): Promise<Upload[]> {
   const known = new Map(deployed.map((file) => [`${file.blob} ${file.path}`, file]));
-  const wanted = await mapLimited(files, STORE_WIDTH, async ({ path: name, blob, size }): Promise<WantedFile> => {
+  const wanted = await mapLimited(files, STORE_WIDTH, async ({ path: name, blob, size }): Promise<Upload> => {
     const path = `${folder}/${name}`;
     const same = known.get(`${blob} ${path}`);
     if (same) return { ...same, blob, size };
@@ -46,7 +44,7 @@ export async function wantedFiles(
 
 /** `roots` are the folders that files are put under. Those below them go when the last file in them has gone. */
 export function planFiles(
-  wanted: readonly WantedFile[],
+  wanted: readonly Upload[],
   deployed: readonly DeployedFile[],
   roots: readonly string[],
 ): Unplaced<FilesChange>[] {
@@ -87,14 +85,8 @@ export function planFiles(
       };
     },
   );
-  return [
-    ...removals('clear', stale.filter(isInTheWay)),
-    ...uploads,
-    ...removals(
-      'prune',
-      stale.filter((file) => !isInTheWay(file)),
-    ),
-  ];
+  const others = stale.filter((file) => !isInTheWay(file));
+  return [...removals('clear', stale.filter(isInTheWay)), ...uploads, ...removals('prune', others)];
 }
 
 function foldersAbove(path: string): string[] {
@@ -102,14 +94,16 @@ function foldersAbove(path: string): string[] {
   return parts.slice(2).map((_, index) => parts.slice(0, index + 2).join('/'));
 }
 
-function batches(files: readonly WantedFile[]): WantedFile[][] {
-  const all: { files: WantedFile[]; bytes: number }[] = [];
+function batches(files: readonly Upload[]): Upload[][] {
+  const all: { files: Upload[]; bytes: number }[] = [];
   for (const file of files) {
     const last = all.at(-1);
     if (last && last.files.length < BATCH_FILES && last.bytes + file.size <= BATCH_BYTES) {
       last.files.push(file);
       last.bytes += file.size;
-    } else all.push({ files: [file], bytes: file.size });
+    } else {
+      all.push({ files: [file], bytes: file.size });
+    }
   }
   return all.map((batch) => batch.files);
 }

@@ -53,7 +53,9 @@ export function findLibraries({ bundle, snapshot, builds, owner }: ResolvedSourc
     // What an earlier build left in the folder must not outrank what this one made.
     const isOutput = builds.some(({ recipe }) => fitsAny(recipe.outputs, pattern));
     const made = matching(built, pattern);
-    const files = new Map([...(isOutput && made.length > 0 ? [] : committed), ...made].map((f) => [f.path, f]));
+    const files = new Map(
+      [...(isOutput && made.length > 0 ? [] : committed), ...made].map((file) => [file.path, file]),
+    );
     return latestWheels([...files.keys()].sort(byText)).flatMap((path) => files.get(path) ?? []);
   }
 
@@ -99,7 +101,7 @@ export function findLibraries({ bundle, snapshot, builds, owner }: ResolvedSourc
     return edits.length > 0 ? { ...resource, config: asObject(expanded(resource.config, edits)[0]) } : resource;
   });
   for (const { files, at } of bundle.artifacts) for (const pattern of files) namesFor(pattern, '', at);
-  if (mistakes.length > 0) throw new InvalidInput([...new Map(mistakes.map((m) => [m.summary, m])).values()]);
+  if (mistakes.length > 0) throw new InvalidInput([...new Map(mistakes.map((each) => [each.summary, each])).values()]);
   return { resources, files: [...named.values()], placeholders };
 }
 

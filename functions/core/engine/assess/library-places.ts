@@ -7,8 +7,8 @@ import { parentKey, typeOfKey } from '../../kinds/nodes.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { download, isInVolume, statusOf } from '../../workspace/files.ts';
 import { runsNeeding } from '../build/active-runs.ts';
+import type { Upload } from '../records/plan.ts';
 import type { DeployedFile, LibraryUse, State } from '../records/state.ts';
-import type { WantedFile } from './files.ts';
 import type { Libraries, Library } from './libraries.ts';
 
 const LARGEST_COMPARED = 16 * 2 ** 20;
@@ -16,7 +16,7 @@ const LIBRARIES_AT_ONCE = 4;
 
 export interface Places {
   readonly resources: readonly BundleResource[];
-  readonly wanted: readonly WantedFile[];
+  readonly wanted: readonly Upload[];
   /** The state's files, with what is now known of each library's use. */
   readonly deployed: DeployedFile[];
   /** The paths of libraries that are not wanted, but must stay for now. */
@@ -42,21 +42,22 @@ const pathsIn = (config: Json): Set<string> => new Set([...stringsIn(config)].ma
  */
 export async function placeLibraries({ api, state, folder, libraries, isComplete }: Placing): Promise<Places> {
   const known = new Map(state.files.flatMap((file) => (file.library ? [[file.path, file]] : [])));
-  if (known.size + libraries.files.length === 0)
+  if (known.size + libraries.files.length === 0) {
     return { resources: libraries.resources, wanted: [], deployed: state.files, spared: new Set() };
+  }
   const jobs = jobsIn(state);
   const useOf = (path: string): LibraryUse => {
     const { jobs: earlier = [], runs } = known.get(path)?.library ?? {};
-    const isUser = ({ paths }: Job): boolean => paths?.has(path) ?? true;
+    const isUser = (job: Job): boolean => mayName(job, path);
     const ids = jobs.filter((job) => isUser(job) || earlier.includes(job.id)).map(({ id }) => id);
     return { jobs: ids, runs: jobs.some(isUser) ? undefined : runs };
   };
 
   const moves = new Map<string, string>();
-  const wanted = await mapLimited(libraries.files, LIBRARIES_AT_ONCE, async (library): Promise<WantedFile> => {
+  const wanted = await mapLimited(libraries.files, LIBRARIES_AT_ONCE, async (library): Promise<Upload> => {
     const { name, blob, size, from } = library;
     const [usual, aside] = [`${folder}/${name}`, `${folder}/${blob.slice(0, 12)}/${name}`];
-    const at = (path: string): WantedFile => ({ path, blob, size, from, library: { jobs: useOf(path).jobs } });
+    const at = (path: string): Upload => ({ path, blob, size, from, library: { jobs: useOf(path).jobs } });
     const there = known.get(usual)?.blob;
     if (there === blob) return at(usual);
     if (!known.has(aside) || useOf(aside).runs) {
@@ -88,7 +89,7 @@ export async function placeLibraries({ api, state, folder, libraries, isComplete
     const runs = stays ? [] : await runsNeeding(api, use);
     if (stays || runs.length > 0) spared.add(path);
     // Once no job names it, no later run can need it, so a job that is always busy does not keep it for ever.
-    const isRetired = !stays && !jobs.some(({ paths }) => paths?.has(path) ?? true);
+    const isRetired = !stays && !jobs.some((job) => mayName(job, path));
     return { ...file, library: { jobs: use.jobs, runs: isRetired ? runs : undefined } };
   });
   return { resources, wanted, deployed, spared };
@@ -99,6 +100,8 @@ interface Job {
   /** Absent for a job that was taken over without its config, which may name anything. */
   readonly paths?: ReadonlySet<string>;
 }
+
+const mayName = ({ paths }: Job, path: string): boolean => paths?.has(path) ?? true;
 
 const jobsIn = ({ resources }: State): Job[] =>
   Object.entries(resources)

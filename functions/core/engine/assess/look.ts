@@ -1,10 +1,9 @@
-import type { Services, WorkspaceAccess } from '../../ports.ts';
 import { readOnlyApi } from '../../workspace/guarded.ts';
-import { deploymentName } from '../deployment-id.ts';
 import { keys } from '../keys.ts';
 import type { Source, Task } from '../records/desired.ts';
 import { readValue } from '../records/record.ts';
 import { EMPTY_STATE, STATE } from '../records/state.ts';
+import { openWorkspace, type WorkspaceServices } from '../workspace.ts';
 import { type Assessment, assess } from './assess.ts';
 import { type ResolvedSource, resolveSource } from './source.ts';
 import type { Reads } from './survey.ts';
@@ -21,10 +20,10 @@ interface Look {
 
 /** Plans as a run would, but through a client that cannot write, with no lock, and storing nothing. */
 export async function lookAhead(
-  services: Services & WorkspaceAccess,
+  services: WorkspaceServices,
   { deployment, source, task = { type: 'deploy' }, reads = new Map(), readsAll }: Look,
 ): Promise<Assessment & ResolvedSource> {
-  const api = readOnlyApi(await services.workspace(deploymentName(deployment).workspace), services);
+  const api = readOnlyApi(await openWorkspace(services, deployment), services);
   const resolved = await resolveSource(services, deployment, source, api);
   const own = (await readValue(services.store, STATE, keys.state(deployment))) ?? EMPTY_STATE;
   const { paths, resources } = resolved.bundle;

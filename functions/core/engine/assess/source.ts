@@ -4,7 +4,6 @@ import type { ResolvedBundle } from '../../bundle/types.ts';
 import type { Diagnostic } from '../../diagnostic.ts';
 import { InvalidInput } from '../../errors.ts';
 import { type Json, member } from '../../json.ts';
-import type { Services, WorkspaceAccess } from '../../ports.ts';
 import { maskFor } from '../../secrets.ts';
 import { branchOf } from '../../settings/rules.ts';
 import type { Rule } from '../../settings/schema.ts';
@@ -18,6 +17,7 @@ import { loadBlob } from '../records/blob.ts';
 import type { Source } from '../records/desired.ts';
 import { loadSnapshot } from '../records/snapshot.ts';
 import { requireRule } from '../rule.ts';
+import type { WorkspaceServices } from '../workspace.ts';
 import { maskDiagnostics, withoutSecrets } from './masking.ts';
 import { writtenSecrets } from './written-secrets.ts';
 
@@ -36,7 +36,7 @@ export interface ResolvedSource {
 
 /** Resolves a snapshot for its target. Without an API it is offline, and reads no secret. */
 export async function resolveSource(
-  services: Services & WorkspaceAccess,
+  services: WorkspaceServices,
   deployment: string,
   source: Source,
   api: WorkspaceApi | undefined,

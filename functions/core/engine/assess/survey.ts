@@ -63,7 +63,9 @@ export async function surveyResources(survey: Survey): Promise<Finding[]> {
   );
   for (const layer of layersOf(graphOf(declarations))) {
     const nodes = layer.flatMap((key) => declarations.get(key) ?? []);
-    const found = await mapLimited(nodes, READ_WIDTH, (node) => examine(survey, findings, node, asked.get(node.key)));
+    const found = await mapLimited(nodes, READ_WIDTH, (node) =>
+      findingFor(survey, findings, node, asked.get(node.key)),
+    );
     for (const finding of found) findings.set(finding.key, finding);
   }
 
@@ -81,7 +83,7 @@ export async function surveyResources(survey: Survey): Promise<Finding[]> {
   return [...[...findings.values()].filter(({ declared, entry }) => entry || !declared?.vacant), ...deletes];
 }
 
-async function examine(
+async function findingFor(
   survey: Survey,
   earlier: Findings,
   declared: Declared,

@@ -34,7 +34,7 @@ export interface Tenancy {
 type Claims = Readonly<Record<string, Claim>>;
 
 /** A workspace takes a path with or without `/Workspace`, and one that comes from a variable has not been given it. */
-function normal(path: string): string {
+function normalPath(path: string): string {
   const plain = posix.resolve('/', path).toLowerCase();
   return /^\/(workspace|volumes)(\/|$)/.test(plain) ? plain : posix.resolve(`/workspace${plain}`);
 }
@@ -43,7 +43,7 @@ function normal(path: string): string {
 const claimOf = ({ source: { owner, folder }, paths }: Tenant): Claim => ({
   owner,
   folder,
-  paths: [paths.root, paths.files, paths.state].map(normal),
+  paths: [paths.root, paths.files, paths.state].map(normalPath),
 });
 
 /** Throws if the bundle reaches into another deployment's folders. */
@@ -55,8 +55,8 @@ export async function checkTenancy(services: Services, tenant: Tenant, own: Stat
   let tenancy: Tenancy = { state: own, guards: [] };
   for (const [other, claim] of Object.entries(claims)) {
     const why =
-      (await succession(services, tenant, other, claim)) ??
-      (folders && !folders.includes(claim.folder) && (await reappearance(services, tenant, other, claim, folders)));
+      (await whySucceeds(services, tenant, other, claim)) ??
+      (folders && !folders.includes(claim.folder) && (await whyReappears(services, tenant, other, claim, folders)));
     if (!why) continue;
     const inherited = (await readValue(store, STATE, keys.state(other))) ?? EMPTY_STATE;
     // A deployment with a past of its own is no new name for another, and must not lose that past.
@@ -72,7 +72,7 @@ export async function checkTenancy(services: Services, tenant: Tenant, own: Stat
 }
 
 /** Why the tenant is the deployment `other` under a new name, if it is. */
-async function succession(
+async function whySucceeds(
   { store, settings }: Services,
   tenant: Tenant,
   other: string,
@@ -82,7 +82,7 @@ async function succession(
   if (other === tenant.deployment || claim.owner !== owner) return undefined;
   const [was, is] = [deploymentName(other), deploymentName(tenant.deployment)];
   const isInItsPlace = claim.folder === folder && was.workspace === is.workspace && was.target === is.target;
-  const hasItsState = claim.paths.includes(normal(tenant.paths.state));
+  const hasItsState = claim.paths.includes(normalPath(tenant.paths.state));
   const source = (isInItsPlace || hasItsState) && (await readValue(store, DESIRED, keys.desired(other)))?.source;
   if (!source) return undefined;
   // If the other bundle has moved to a new folder, this one is a stranger in its old place.
@@ -93,7 +93,7 @@ async function succession(
 }
 
 /** A bundle that got a new name and a new folder at once is known by a resource that it has in common with its past. */
-async function reappearance(
+async function whyReappears(
   { store }: Services,
   { deployment, source, resources }: Tenant,
   other: string,
@@ -117,7 +117,7 @@ async function reappearance(
 
 function refuseOverlap(claims: Claims, tenant: Tenant, predecessor: string | undefined): void {
   // A folder that only holds another's counts too, since the bundle's permissions are set on each of its folders.
-  const used = Object.values(tenant.paths).map(normal);
+  const used = Object.values(tenant.paths).map(normalPath);
   for (const [other, claim] of Object.entries(claims)) {
     if (other === tenant.deployment || other === predecessor) continue;
     const overlaps = claim.paths.some((theirs) =>

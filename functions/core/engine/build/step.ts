@@ -1,4 +1,3 @@
-import { unescape as decoded } from 'node:querystring';
 import { MINUTE, SECOND } from '../../clock.ts';
 import { explain, messageOf, Refusal } from '../../errors.ts';
 import type { Builder } from '../../ports.ts';
@@ -16,6 +15,7 @@ import { accept, clearAway, prepare, readLog, readReport } from './exchange.ts';
 import { BuildFailure } from './failure.ts';
 import type { Recipe } from './protocol.ts';
 import { unbuilt } from './stored.ts';
+import { buildVariables } from './variables.ts';
 
 const LOOKS: Backoff = { firstSeconds: 1, factor: 1.3, longestSeconds: 20 };
 
@@ -45,7 +45,7 @@ export async function stepBuild(controller: Controller, resolved: ResolvedSource
     // The bundle's YAML can be among the sources, and a command may hold a secret too short to be refused.
     const { parameters, bundle, snapshot } = resolved;
     const own = [...parameters, ...bundle.secrets, ...writtenSecrets(snapshot, {}).inResources];
-    const mask = maskFor([...own, ...(await variablesFor(controller)).secrets]);
+    const mask = maskFor([...own, ...(await buildVariables(controller.services)).secrets]);
     return new BuildFailure(namesIn(recipes), cause, { log: await readLog(services.store, build.id), mask });
   };
   const job = build.job ?? (await start(controller, resolved, build, recipes));
@@ -79,10 +79,12 @@ async function noteBuild(controller: Controller, { builds }: ResolvedSource, mis
   const needed = builds.map(({ recipe }) => recipe.fingerprint);
   const earlier = run.build?.fingerprints ?? [];
   // A command can hold a variable whose value changes while the run waits.
-  const isCurrent = fingerprints.every((f) => earlier.includes(f)) && earlier.every((f) => needed.includes(f));
+  const isCurrent =
+    fingerprints.every((each) => earlier.includes(each)) && earlier.every((each) => needed.includes(each));
   if (run.build && isCurrent) return run.build;
   await dropBuild(controller);
-  const isThrough = earlier.every((f) => builds.some(({ recipe, outputs }) => outputs && recipe.fingerprint === f));
+  const built = builds.flatMap(({ recipe, outputs }) => (outputs ? [recipe.fingerprint] : []));
+  const isThrough = earlier.every((each) => built.includes(each));
   const deadline = run.build && !isThrough ? run.build.deadline : now + services.settings.builds.minutes * MINUTE;
   const build = { id: `${deployment}/${run.id}/${run.attempts}`, fingerprints, deadline };
   await controller.saveRun({ build });
@@ -109,7 +111,8 @@ async function start(
   recipes: readonly Recipe[],
 ): Promise<string | undefined> {
   const secrets = [...parameters, ...bundle.secrets].filter(isDistinctive);
-  const exposing = recipes.find(({ steps }) => steps.some((step) => secrets.some((s) => step.command.includes(s))));
+  const holdsSecret = (text: string): boolean => secrets.some((secret) => text.includes(secret));
+  const exposing = recipes.find(({ steps }) => steps.some((step) => holdsSecret(step.command)));
   if (exposing) {
     throw new Refusal(
       `the build command of ${exposing.artifacts.join(', ')} holds a secret variable`,
@@ -121,7 +124,7 @@ async function start(
   const seconds = Math.ceil((deadline - controller.now) / SECOND);
   let job = await builder.find(id);
   if (!job && seconds > 0) {
-    const { variables } = await variablesFor(controller);
+    const { variables } = await buildVariables(controller.services);
     const ticket = await prepare(controller.services.store, builder, { id, recipes, variables, seconds });
     job = await builder.start({ id, ticket, seconds });
     controller.services.log.info('started a build', { ...controller.pointer, job });
@@ -133,21 +136,6 @@ async function start(
 function builderOf({ services }: Controller): Builder {
   if (services.builder) return services.builder;
   throw new Refusal('this bundle needs a build, and there is nowhere to run one', 'Run "npm run deploy" again.');
-}
-
-async function variablesFor({
-  services,
-}: Controller): Promise<{ variables: Record<string, string>; secrets: string[] }> {
-  const variables: Record<string, string> = {};
-  const secrets: string[] = [];
-  for (const [name, given] of Object.entries(services.settings.builds.variables)) {
-    const value = typeof given === 'string' ? given : await services.parameter(given.parameter);
-    variables[name] = value;
-    // A tool may print an index's address with the password alone encoded, or the password alone. A token may be all.
-    const password = /:\/\/(?:[^/@\s:]*:)?([^/@\s]+)@/.exec(value)?.[1];
-    secrets.push(...(typeof given === 'string' ? [] : [value]), ...(password ? [password, decoded(password)] : []));
-  }
-  return { variables, secrets };
 }
 
 /** Stops the run's build, if it has one. A build that cannot be stopped runs out of time, and nothing reads its result. */

@@ -4,8 +4,8 @@ import { asObject, type JsonObject, member, stringifyJson } from '../../json.ts'
 import { present } from '../../render/words.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { download, isWithin, remove, upload } from '../../workspace/files.ts';
+import type { HeldRecord } from '../records/held-record.ts';
 import type { Plan } from '../records/plan.ts';
-import type { HeldRecord } from '../records/record.ts';
 import type { Handover, State } from '../records/state.ts';
 import { CLI_FILES, formatResourcesFile, WRITER } from './cli-state.ts';
 
@@ -51,8 +51,9 @@ function nextResourcesFile(
   { resources }: State,
   { lineage, seen }: Handover,
 ): { serial: number; text: string } | undefined {
-  if (seen && sha256(formatResourcesFile({ lineage, serial: seen.serial, resources })) === seen.digest)
+  if (seen && sha256(formatResourcesFile({ lineage, serial: seen.serial, resources })) === seen.digest) {
     return undefined;
+  }
   const exported = Object.values(resources).map(({ since }) => since ?? 0);
   const serial = exported.reduce((highest, each) => Math.max(highest, each), seen?.serial ?? 0) + 1;
   return { serial, text: formatResourcesFile({ lineage, serial, resources }) };

@@ -52,6 +52,8 @@ export async function importCliState(
     notebook: is_notebook || undefined,
   }));
 
+  // The list is the workspace's, and so must not lead a deploy to remove anything outside the bundle's folder.
+  const inside = listed.filter(({ path }) => path !== paths.files && isWithin(path, paths.files));
   const handover: Handover = {
     folder: paths.state,
     lineage,
@@ -66,7 +68,7 @@ export async function importCliState(
       handover,
       deployed: state.deployed || Boolean(isNews),
       resources: isNews ? merged(state.resources, theirs, isOtherLineage) : state.resources,
-      files: isOurList && filesFolder ? state.files : inDoubt([...state.files, ...listed.filter(within(paths.files))]),
+      files: isOurList && filesFolder ? state.files : inDoubt([...state.files, ...inside]),
     },
     guards: guardsFor(state, handover, isOtherLineage),
   };
@@ -116,12 +118,6 @@ function merged(ours: State['resources'], theirs: CliState, isOtherLineage: bool
   });
   return Object.fromEntries([...kept, ...imported]);
 }
-
-/** The list is the workspace's, and so must not lead a deploy to remove anything outside the bundle's folder. */
-const within =
-  (folder: string) =>
-  ({ path }: DeployedFile): boolean =>
-    path !== folder && isWithin(path, folder);
 
 /** Without their blob ids, files are uploaded again if they are wanted, and removed if not. */
 const inDoubt = (files: readonly DeployedFile[]): DeployedFile[] => [

@@ -51,8 +51,9 @@ export function parseTerraformFile(path: string, content: Uint8Array): CliState 
     const id = asText(KNOWN_BY_NAME.test(type) ? attributes.name : attributes.id);
     if (type === 'permissions' || type === 'grants') {
       const [, parentType, parentName] = PART_NAME.exec(name) ?? [];
-      if (!parentType)
+      if (!parentType) {
         throw new Refusal(`${path} holds ${type} "${name}" of no known resource`, 'Upgrade Brickwright.');
+      }
       return [partOf(`resources.${bundleType(parentType)}.${parentName}`, type, id)];
     }
     const key = `resources.${bundleType(type)}.${name}`;

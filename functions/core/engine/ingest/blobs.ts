@@ -2,13 +2,13 @@ import { gitBlobId } from '../../bytes.ts';
 import { mapLimited, memoised, STORE_WIDTH } from '../../concurrency.ts';
 import type { Repository } from '../../forge.ts';
 import type { Store } from '../../ports.ts';
+import { LARGEST_HELD } from '../../streams.ts';
 import { keys } from '../keys.ts';
 
 /** Past this many missing blobs, one archive is cheaper than a call for each. */
 const FEW = 4;
 const FETCH_WIDTH = 4;
 const MOST_BYTES_HELD = 128 * 2 ** 20;
-const LARGEST_HELD = 2 ** 20;
 
 /** Gets the content of one commit's files from the store, and into it, with as few forge calls as it can. */
 export class Blobs {
@@ -65,10 +65,12 @@ export class Blobs {
     };
     for await (const content of this.git.archive(this.commit)) {
       const id = gitBlobId(content);
-      if (!wanted.has(id)) this.#hold(id, content);
-      else if (!found.has(id)) {
+      if (!wanted.has(id)) {
+        this.#hold(id, content);
+      } else if (!found.has(id)) {
         found.add(id);
-        if (batch.push([id, content]) >= STORE_WIDTH || content.byteLength > LARGEST_HELD) await flush();
+        batch.push([id, content]);
+        if (batch.length >= STORE_WIDTH || content.byteLength > LARGEST_HELD) await flush();
       }
     }
     await flush();

@@ -47,8 +47,9 @@ export interface Identity {
 
 export async function identify({ repo, settings, git }: Origin): Promise<Identity> {
   const { id, cloneUrl } = await git.describe();
-  if (settings.id === undefined || settings.id === id)
+  if (settings.id === undefined || settings.id === id) {
     return { owner: `${splitRepo(repo).forge}:${id}`, originUrl: cloneUrl };
+  }
   throw new Refusal(
     `${repo} has the id ${id} on its forge, but the settings expect ${settings.id}`,
     'If it is the right repository, correct its "id" in brickwright.yml.',

@@ -35,11 +35,8 @@ export async function decide({ deployment, source, current, taken, by, ancestry 
     const description = `superseded by ${oldTag}, which is a later version`;
     return before.commit === source.commit ? {} : { status: { state: 'success', description } };
   }
-  if (
-    before.commit !== source.commit &&
-    before.owner === source.owner &&
-    (await ancestry(before.commit)) === 'behind'
-  ) {
+  const hasMoved = before.commit !== source.commit && before.owner === source.owner;
+  if (hasMoved && (await ancestry(before.commit)) === 'behind') {
     const rollback = command('rollback', deployment, '--to', source.commit);
     const description = `older than the deployed ${shortCommit(before.commit)} (next: ${rollback})`;
     return isSame ? {} : { status: { state: 'failure', description } };

@@ -17,14 +17,8 @@ interface Contest {
 }
 
 /** Why a bundle may not be the source of the deployment that it names. A deployment stays with whoever had it first. */
-export async function rivalry({
-  settings,
-  origin,
-  checkout,
-  candidate,
-  incumbent,
-  others,
-}: Contest): Promise<string | undefined> {
+export async function rivalry(contest: Contest): Promise<string | undefined> {
+  const { settings, origin, checkout, candidate, incumbent, others } = contest;
   const { deployment, source, rule } = candidate;
   const twice = (folder: string): string =>
     folder === source.folder

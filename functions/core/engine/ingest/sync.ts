@@ -3,7 +3,7 @@ import { mapLimited, memoised, STORE_WIDTH } from '../../concurrency.ts';
 import { inRepository, oneLine } from '../../diagnostic.ts';
 import { explain, RateLimited, Refusal } from '../../errors.ts';
 import type { Ancestry } from '../../forge.ts';
-import { shortCommit } from '../../render/words.ts';
+import { present, shortCommit } from '../../render/words.ts';
 import { rulesFor } from '../../settings/rules.ts';
 import { keys } from '../keys.ts';
 import { queueReports, queueRequests, wakePlanner } from '../messages.ts';
@@ -13,7 +13,7 @@ import { DESIRED, type Desired } from '../records/desired.ts';
 import { sendNotice } from '../records/notice.ts';
 import { readRecord, readValue, type Stored, writeRecord } from '../records/record.ts';
 import { Blobs } from './blobs.ts';
-import { BUNDLES_AT_ONCE, type Candidate, Checkout, identify } from './checkout.ts';
+import { BUNDLES_AT_ONCE, type Candidate, Checkout, type FoundBundle, identify } from './checkout.ts';
 import { type Decision, decide } from './desire.ts';
 import { rivalry } from './ownership.ts';
 import { markSeen } from './unseen.ts';
@@ -87,9 +87,9 @@ async function takeIn(pass: Pass): Promise<string | undefined> {
   const { services, origin, checkout, ref, head } = pass;
   const folders = checkout.folders.filter((folder) => (pass.folder ?? folder) === folder);
   pass.checkBudget?.(folders.length);
-  const bundles = (
-    await mapLimited(folders, BUNDLES_AT_ONCE, (folder) => forBundle(pass, folder, () => checkout.bundle(folder)))
-  ).flatMap((found) => found ?? []);
+  const read = (folder: string): Promise<FoundBundle | undefined> =>
+    forBundle(pass, folder, () => checkout.bundle(folder));
+  const bundles = present(await mapLimited(folders, BUNDLES_AT_ONCE, read));
   for (const { folder, errors } of bundles) {
     const [error] = errors;
     if (error) await tell(pass, folder, { state: 'failure', description: oneLine(inRepository(error, folder)) });
@@ -118,8 +118,10 @@ async function forBundle<T>(pass: Pass, folder: string, work: () => Promise<T>):
   try {
     if (isAlone || services.deadline - services.clock.now() > RESERVE) return await work();
   } catch (error) {
-    if (error instanceof Refusal)
-      return void (await tell(pass, folder, { state: 'failure', description: explain(error) }));
+    if (error instanceof Refusal) {
+      await tell(pass, folder, { state: 'failure', description: explain(error) });
+      return undefined;
+    }
     if (isAlone || error instanceof RateLimited) throw error;
   }
   pass.leftovers.add(folder);
@@ -158,9 +160,10 @@ async function propose(
     if (!(await writeRecord(services, DESIRED, keys.desired(deployment), next, current))) return 'conflict';
   }
   const { generation = 0, orders = [] } = next ?? current?.value ?? {};
-  if (generation > taken) await wakePlanner(services, { deployment });
-  if (generation > taken && orders.at(-1)?.commit === commit)
-    await queueReports(services, { type: 'commit', deployment, commit });
+  if (generation > taken) {
+    await wakePlanner(services, { deployment });
+    if (orders.at(-1)?.commit === commit) await queueReports(services, { type: 'commit', deployment, commit });
+  }
   return 'settled';
 }
 

@@ -8,6 +8,7 @@ import { deploysFrom, syncRef } from './sync.ts';
 
 /** A repository with more is handed on at once, since starting on it would only spend forge calls twice. */
 const MOST_BUNDLES_INLINE = 20;
+const TOO_LONG = 'it takes too long for a webhook';
 
 interface Reply {
   readonly status: number;
@@ -26,8 +27,9 @@ export async function receiveWebhook(services: ForgeServices, delivery: Delivery
   for (const name of signers) {
     try {
       const event = (await services.forge(name)).parse(delivery);
-      if (event.type === 'ignored') reply = ignored(event.reason);
-      else {
+      if (event.type === 'ignored') {
+        reply = ignored(event.reason);
+      } else {
         const repository = findRepository(services.settings, `${name}/${event.repository.path}`);
         if (repository) return await act(services, repository.repo, event, budget);
         reply = ignored('the repository is not in the settings');
@@ -83,7 +85,7 @@ async function act(
       const origin = await openOrigin(services, repo);
       if (!deploysFrom(origin, ref)) return ignored('no rule deploys this ref');
       const checkBudget = (bundles: number): void => {
-        if (budget.aborted || bundles > MOST_BUNDLES_INLINE) throw new Error('it takes too long for a webhook');
+        if (budget.aborted || bundles > MOST_BUNDLES_INLINE) throw new Error(TOO_LONG);
       };
       try {
         await within(budget, syncRef(services, origin, { ref, pushed, checkBudget }));
@@ -99,7 +101,7 @@ async function act(
 /** Work that is left behind does no harm if it goes on, because all its writes are conditional. */
 const within = (budget: AbortSignal, work: Promise<void>): Promise<void> =>
   new Promise((resolve, reject) => {
-    const giveUp = (): void => reject(new Error('it takes too long for a webhook'));
+    const giveUp = (): void => reject(new Error(TOO_LONG));
     if (budget.aborted) giveUp();
     budget.addEventListener('abort', giveUp, { once: true });
     work.then(resolve, reject);

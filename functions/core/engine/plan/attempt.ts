@@ -1,11 +1,11 @@
 import { explain } from '../../errors.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { type Footprint, leasedApi } from '../../workspace/guarded.ts';
-import { deploymentName } from '../deployment-id.ts';
 import { wakePlannerAt } from '../messages.ts';
 import { isLive, leaseFor, quietAfter } from '../records/change.ts';
-import { Overtaken } from '../records/record.ts';
+import { Overtaken } from '../records/held-record.ts';
 import { delayAfter, isLasting, MOST_LOST, MOST_SETBACKS } from '../setbacks.ts';
+import { openWorkspace } from '../workspace.ts';
 import type { Controller, Next } from './controller.ts';
 
 interface Attempt {
@@ -42,7 +42,7 @@ export async function attempt(controller: Controller, { work, giveUp, isUrgent }
   await controller.saveRun({ lease: leaseFor(services), attempts: run.attempts + 1, lost });
   let conclude: () => Promise<Next>;
   try {
-    const leased = leasedApi(await services.workspace(deploymentName(deployment).workspace), services);
+    const leased = leasedApi(await openWorkspace(services, deployment), services);
     footprint = leased.footprint;
     conclude = await work(leased.api);
   } catch (error) {

@@ -1,11 +1,11 @@
-import type { Services, WorkspaceAccess } from '../../ports.ts';
 import { shortCommit } from '../../render/words.ts';
 import { command } from '../../shell.ts';
 import type { RunPointer } from '../keys.ts';
 import { queueReports, wakePlannerAt } from '../messages.ts';
 import type { ActiveRun, Deployment, Ending } from '../records/deployment.ts';
 import type { Desired } from '../records/desired.ts';
-import type { HeldRecord } from '../records/record.ts';
+import type { HeldRecord } from '../records/held-record.ts';
+import type { WorkspaceServices } from '../workspace.ts';
 
 /** Whether a phase has more to do at once, or must be woken again. */
 export type Next = 'continue' | 'rest';
@@ -13,7 +13,7 @@ export type Next = 'continue' | 'rest';
 /** One look at one deployment. Every save is conditional, so of two planners only one gets anywhere. */
 export class Controller {
   constructor(
-    readonly services: Services & WorkspaceAccess,
+    readonly services: WorkspaceServices,
     readonly deployment: string,
     readonly record: HeldRecord<Deployment>,
     readonly desired: Desired,
@@ -54,6 +54,10 @@ export class Controller {
     await wakePlannerAt(this.services, this.deployment, dueAt);
     if (!waiting) await this.report();
     return 'rest';
+  }
+
+  waitUntilQuiet(quietAt: number): Promise<Next> {
+    return this.wait('waiting for a call that got no answer to settle', quietAt);
   }
 
   report(): Promise<void> {

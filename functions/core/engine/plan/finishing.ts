@@ -1,6 +1,7 @@
 import { SECOND } from '../../clock.ts';
 import { mapLimited, STORE_WIDTH } from '../../concurrency.ts';
 import { explain } from '../../errors.ts';
+import { capitalised } from '../../render/words.ts';
 import { maskFor } from '../../secrets.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { removeIfEmpty } from '../../workspace/files.ts';
@@ -12,8 +13,9 @@ import { keys } from '../keys.ts';
 import { queueReports, wakePlannerAt } from '../messages.ts';
 import { closeChange, readChanges } from '../records/change.ts';
 import { ENDED_RUN, type Ending, type PastRun, type Progress } from '../records/deployment.ts';
+import { HeldRecord } from '../records/held-record.ts';
 import { loadPlan, type Plan } from '../records/plan.ts';
-import { HeldRecord, putValue } from '../records/record.ts';
+import { putValue } from '../records/record.ts';
 import { EMPTY_STATE, STATE, type State } from '../records/state.ts';
 import { attempt } from './attempt.ts';
 import type { Controller, Next } from './controller.ts';
@@ -36,8 +38,9 @@ export async function finishRun(controller: Controller, ending: Ending): Promise
   const { lockedAt, quietAt = 0 } = controller.record.value;
   if (!applied && lockedAt === undefined) return conclude(controller, ending);
   // A destroy also removes the lock's folder, so it cannot leave the lock to be freed later.
-  if (controller.run.task.type === 'destroy' && quietAt > controller.now)
-    return controller.wait('waiting for a call that got no answer to settle', quietAt);
+  if (controller.run.task.type === 'destroy' && quietAt > controller.now) {
+    return controller.waitUntilQuiet(quietAt);
+  }
   return attempt(controller, {
     async work(api) {
       await leaveWorkspace(controller, api, ending, applied).catch((error: unknown) => {
@@ -118,15 +121,22 @@ async function conclude(controller: Controller, ending: Ending, { isUnlocked = f
   const { commit, fingerprint } = source;
   const partial = task.type !== 'deploy' || task.only !== undefined || undefined;
   const past: PastRun = {
-    ...{ id, number, task: task.type, commit, commits, fingerprint, startedBy },
-    ...{ status, reason, nextCommand, partial, endedAt },
+    id,
+    number,
+    task: task.type,
+    commit,
+    commits,
+    fingerprint,
+    startedBy,
+    status,
+    reason,
+    nextCommand,
+    partial,
+    endedAt,
   };
-  await putValue(
-    services.store,
-    ENDED_RUN,
-    keys.endedRun(pointer),
-    ENDED_RUN.schema.parse({ ...run, ending, endedAt }),
-  );
+  // Parsing drops what only an active run has.
+  const ended = ENDED_RUN.schema.parse({ ...run, ending, endedAt });
+  await putValue(services.store, ENDED_RUN, keys.endedRun(pointer), ended);
   await queueReports(services, { type: 'ended', ...pointer });
 
   // After a write that got no answer the lock was kept, or may come back, so it is looked at once all is quiet.
@@ -137,6 +147,6 @@ async function conclude(controller: Controller, ending: Ending, { isUnlocked = f
     lockedAt: isUnlocked && quietAt <= run.startedAt ? undefined : lockedAt,
   });
   services.log.info('a run ended', { ...pointer, commit, status, reason });
-  services.log.count(`Runs${status.charAt(0).toUpperCase()}${status.slice(1)}`);
+  services.log.count(`Runs${capitalised(status)}`);
   return 'continue';
 }

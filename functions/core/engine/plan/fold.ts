@@ -48,6 +48,7 @@ function foldResource(
   if (action === 'delete' || (change.vacant && landed)) return;
   const stored = (earlier?: JsonObject): JsonObject => toStore(kind, wantedBy(change, records), earlier, record.saved);
 
+  const mayBeUpdated = record.touched && change.remoteId !== undefined && action !== 'recreate';
   if (landed && id !== undefined) {
     const isSame = landed === 'update' && id === before?.id;
     const after = isSame && change.unfinished?.after === 'create' ? 'create' : landed;
@@ -62,13 +63,7 @@ function foldResource(
     intents.delete(key);
   } else if (intent) {
     intents.set(key, { ...intent, transientId, config: stored(), dependsOn, preventDestroy, replaces: before?.id });
-  } else if (
-    before &&
-    record.touched &&
-    change.remoteId !== undefined &&
-    action !== 'recreate' &&
-    canFill(change, records)
-  ) {
+  } else if (before && mayBeUpdated && canFill(change, records)) {
     resources.set(key, { ...before, attempted: together(before.attempted, stored()) });
   }
 }
@@ -100,9 +95,9 @@ function foldFiles({ files }: Ledger, change: FilesChange, { status, through = [
     const file = DeployedFile.parse(planned);
     // A library that a run still needs is passed over.
     if (status === 'done' && change.work === 'remove' && file.library && !settled.has(position)) continue;
-    if (status !== 'done' && !settled.has(position)) {
-      if (touched) files.set(fileSlot(file), { ...file, blob: undefined });
-    } else if (change.work === 'upload') files.set(fileSlot(file), file);
-    else files.delete(fileSlot(file));
+    const isThrough = status === 'done' || settled.has(position);
+    if (isThrough && change.work === 'upload') files.set(fileSlot(file), file);
+    else if (isThrough) files.delete(fileSlot(file));
+    else if (touched) files.set(fileSlot(file), { ...file, blob: undefined });
   }
 }

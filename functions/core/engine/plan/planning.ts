@@ -1,9 +1,6 @@
-import type { ResolvedBundle } from '../../bundle/types.ts';
-import { MINUTE } from '../../clock.ts';
 import { explain, InvalidInput, Refusal } from '../../errors.ts';
 import { maskFor } from '../../secrets.ts';
 import type { Rule } from '../../settings/schema.ts';
-import { command } from '../../shell.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { readOnlyApi } from '../../workspace/guarded.ts';
 import { type Assessment, assess } from '../assess/assess.ts';
@@ -11,18 +8,18 @@ import { withCheckpoint } from '../assess/checkpoint.ts';
 import { knownSecrets, withoutSecrets } from '../assess/masking.ts';
 import { type ResolvedSource, resolveSource } from '../assess/source.ts';
 import { checkTenancy, dropClaim, stakeClaim, type Tenant } from '../assess/tenancy.ts';
-import { backoffDelay, PATIENT } from '../backoff.ts';
 import { BuildFailure } from '../build/failure.ts';
 import { dropBuild, stepBuild } from '../build/step.ts';
-import { releaseLock, takeLock } from '../handover/lock.ts';
 import { keys } from '../keys.ts';
-import { DEPLOYMENT, type Ending, type LockHolder, lockingBy, type Progress } from '../records/deployment.ts';
+import { DEPLOYMENT, type Ending, lockingBy, type Progress } from '../records/deployment.ts';
+import { HeldRecord } from '../records/held-record.ts';
 import { PLAN, PLAN_VIEW } from '../records/plan.ts';
-import { HeldRecord, putValue, readValue, updateRecord } from '../records/record.ts';
+import { putValue, readValue, updateRecord } from '../records/record.ts';
 import { EMPTY_STATE, STATE, type State } from '../records/state.ts';
 import { attempt } from './attempt.ts';
 import type { Controller, Next } from './controller.ts';
-import { rule } from './policy.ts';
+import { lockWorkspace, waitForLock } from './locking.ts';
+import { judge } from './policy.ts';
 import { whileRunning } from './running.ts';
 
 const NOT_BEGUN: Progress = { done: [], stopped: [], inFlight: [] };
@@ -33,7 +30,7 @@ export async function planRun(controller: Controller): Promise<Next> {
   if (stop) return giveUp(controller, stop);
   const { quietAt = 0, blockedBy } = record.value;
   if (run.attempts === 0 && quietAt > controller.now) {
-    return controller.wait('waiting for a call that got no answer to settle', quietAt);
+    return controller.waitUntilQuiet(quietAt);
   }
   return attempt(controller, {
     isUrgent: blockedBy !== undefined && lockingBy(blockedBy) === desired.breakLock,
@@ -50,8 +47,9 @@ async function giveUp(controller: Controller, ending: Ending): Promise<Next> {
 function endingFor(controller: Controller, error: unknown): Ending {
   if (error instanceof BuildFailure) return { ...controller.failure(error.message), log: error.log };
   // A mistake in the bundle is mended by a commit, not by a command.
-  if (error instanceof InvalidInput)
+  if (error instanceof InvalidInput) {
     return { status: 'failed', reason: error.message, diagnostics: [...error.diagnostics] };
+  }
   return controller.failure(explain(error));
 }
 
@@ -74,7 +72,7 @@ async function plan(controller: Controller, writer: WorkspaceApi): Promise<() =>
   if (tenancy.predecessor) await refuseEarlySuccession(controller, tenancy.predecessor);
   const building = task.type === 'deploy' && (await stepBuild(controller, resolved));
   if (building) return building;
-  const holder = await lock(controller, writer, resolved.bundle).catch((error: unknown) => {
+  const holder = await lockWorkspace(controller, writer, resolved.bundle).catch((error: unknown) => {
     throw withoutSecrets(error, maskFor(knownSecrets(resolved, state.value)));
   });
   if (holder) return () => waitForLock(controller, holder);
@@ -92,21 +90,21 @@ async function plan(controller: Controller, writer: WorkspaceApi): Promise<() =>
     }),
   );
   const obstacle = assessment.obstacle ?? (await whileRunning(controller, api, resolved.bundle, assessment));
-  const ruling = await rule(controller, { ...assessment, obstacle }, [...tenancy.guards, ...assessment.guards]);
+  const ruling = await judge(controller, { ...assessment, obstacle }, [...tenancy.guards, ...assessment.guards]);
   const planned = { plan: run.attempts, leftOut: assessment.leftOut || undefined };
   await putValue(store, PLAN_VIEW, keys.planView(pointer, planned.plan), assessment.view);
   if ('ending' in ruling) return () => controller.end(ruling.ending, planned);
 
   await putValue(store, PLAN, keys.plan(pointer, planned.plan), assessment.plan);
   await controller.saveRun({ ...planned, ...ruling });
-  await commit(controller, state, assessment, tenant, tenancy.predecessor);
+  await storeState(controller, state, assessment, tenant, tenancy.predecessor);
   return () => begin(controller);
 }
 
 /** A run that stopped half way may have destroyed something whose config is unchanged, so the next one reads everything. */
-function ruleFor({ record }: Controller, { rule: given }: ResolvedSource): Rule {
+function ruleFor({ record }: Controller, { rule }: ResolvedSource): Rule {
   const last = record.value.history.find(({ status }) => status !== 'held');
-  return last && (last.status !== 'succeeded' || last.partial) ? { ...given, refresh: 'all' } : given;
+  return last && (last.status !== 'succeeded' || last.partial) ? { ...rule, refresh: 'all' } : rule;
 }
 
 async function begin(controller: Controller): Promise<Next> {
@@ -115,16 +113,16 @@ async function begin(controller: Controller): Promise<Next> {
 }
 
 /** Stores the state that the plan starts from. A predecessor's is emptied only once ours holds all of it. */
-async function commit(
+async function storeState(
   { services, run }: Controller,
   state: HeldRecord<State>,
   assessment: Assessment,
   tenant: Tenant,
   predecessor: string | undefined,
 ): Promise<void> {
-  const isWhole = run.task.type === 'bind' || run.task.type === 'unbind';
+  const isStateOnly = run.task.type === 'bind' || run.task.type === 'unbind';
   await stakeClaim(services, tenant, predecessor);
-  state.value = { ...assessment.state, foldedRun: isWhole ? run.id : undefined };
+  state.value = { ...assessment.state, foldedRun: isStateOnly ? run.id : undefined };
   await state.save();
   if (!predecessor) return;
   await updateRecord(services, STATE, keys.state(predecessor), (old) => old?.handover && EMPTY_STATE);
@@ -137,32 +135,4 @@ async function refuseEarlySuccession({ services, run }: Controller, predecessor:
   }
   const other = await readValue(services.store, DEPLOYMENT, keys.deployment(predecessor));
   if (other?.active) throw new Error(`${predecessor}, which this bundle was renamed from, still has a run going`);
-}
-
-/** Where the lock is taken is saved first, so that it is released whatever happens next. */
-async function lock(
-  controller: Controller,
-  api: WorkspaceApi,
-  bundle: ResolvedBundle,
-): Promise<LockHolder | undefined> {
-  const { record, desired } = controller;
-  const { lockId: id, lockedAt } = record.value;
-  record.note({ blockedBy: undefined });
-  if (!bundle.locks) return undefined;
-  if (lockedAt !== bundle.paths.state) {
-    if (lockedAt !== undefined) await releaseLock(api, lockedAt, id);
-    await record.save({ lockedAt: bundle.paths.state });
-  }
-  const us = { id, user: bundle.user, since: new Date(controller.now).toISOString() };
-  return takeLock(api, bundle.paths.state, us, desired.breakLock);
-}
-
-function waitForLock(controller: Controller, holder: LockHolder): Promise<Next> {
-  const { services, deployment, record, run, now } = controller;
-  record.note({ blockedBy: holder });
-  const reason = `deploy.lock is held by ${holder.user} since ${holder.since}`;
-  if (now - (run.builtAt ?? run.startedAt) >= services.settings.limits.lockMinutes * MINUTE) {
-    return controller.end({ status: 'failed', reason, nextCommand: command('unlock', deployment) });
-  }
-  return controller.wait(reason, now + backoffDelay(PATIENT, run.attempts - 1, services.random));
 }

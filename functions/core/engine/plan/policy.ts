@@ -9,7 +9,7 @@ import type { Controller } from './controller.ts';
 /** Either the plan may go ahead, or the run ends here. */
 export type Ruling = { readonly ending: Ending } | { readonly approvedBy?: string };
 
-export async function rule(
+export async function judge(
   { services, deployment, record, run }: Controller,
   { obstacle }: Assessment,
   guards: readonly Guard[],

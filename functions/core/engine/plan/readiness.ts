@@ -9,7 +9,7 @@ export interface Standing {
 /** The changes that can start now. A failure stops only what comes after it, and the later stages. */
 export function readyChanges(changes: readonly Change[], { done, stopped, inFlight }: Standing): Change[] {
   const open = changes.filter(({ offset }) => !done.has(offset));
-  const stage = open.reduce((lowest, change) => Math.min(lowest, change.stage), Number.POSITIVE_INFINITY);
+  const stage = open.reduce((lowest, change) => Math.min(lowest, change.stage), Infinity);
   const doomed = new Set(stopped);
   const ended = new Set(stopped);
   const ready: Change[] = [];
@@ -21,7 +21,9 @@ export function readyChanges(changes: readonly Change[], { done, stopped, inFlig
     if (after.some((other) => doomed.has(other))) {
       doomed.add(offset);
       if (isClear) ended.add(offset);
-    } else if (isClear && after.every((other) => done.has(other))) ready.push(change);
+    } else if (isClear && after.every((other) => done.has(other))) {
+      ready.push(change);
+    }
   }
   return ready;
 }

@@ -1,8 +1,6 @@
 import { groupBy } from '../../concurrency.ts';
 import { messageOf } from '../../errors.ts';
-import type { Services, WorkspaceAccess } from '../../ports.ts';
 import { leasedApi } from '../../workspace/guarded.ts';
-import { deploymentName } from '../deployment-id.ts';
 import { releaseLock } from '../handover/lock.ts';
 import { keys } from '../keys.ts';
 import { WakeUp } from '../message-formats.ts';
@@ -10,15 +8,15 @@ import { receiveAll, wakePlanner, wakePlannerAt } from '../messages.ts';
 import { quietAfter } from '../records/change.ts';
 import { DEPLOYMENT } from '../records/deployment.ts';
 import { DESIRED } from '../records/desired.ts';
-import { HeldRecord, Overtaken, readValue } from '../records/record.ts';
+import { HeldRecord, Overtaken } from '../records/held-record.ts';
+import { readValue } from '../records/record.ts';
 import { isLasting } from '../setbacks.ts';
+import { openWorkspace, type WorkspaceServices } from '../workspace.ts';
 import { Controller, type Next } from './controller.ts';
 import { dispatch } from './dispatch.ts';
 import { startRun } from './start.ts';
 
-type Planner = Services & WorkspaceAccess;
-
-export async function handleWakeUps(services: Planner, bodies: readonly string[]): Promise<void> {
+export async function handleWakeUps(services: WorkspaceServices, bodies: readonly string[]): Promise<void> {
   const all = await receiveAll(services, 'plan', WakeUp, bodies);
   for (const [deployment, wakeUps] of groupBy(all, (wakeUp) => wakeUp.deployment)) {
     try {
@@ -32,7 +30,7 @@ export async function handleWakeUps(services: Planner, bodies: readonly string[]
 }
 
 /** Level-triggered: a wake-up only says where to look, and the records say what is to be done. */
-async function reconcile(services: Planner, deployment: string, wakeUps: readonly WakeUp[]): Promise<void> {
+async function reconcile(services: WorkspaceServices, deployment: string, wakeUps: readonly WakeUp[]): Promise<void> {
   const fresh = { generation: 0, runs: 0, history: [], lockId: services.random.uuid() };
   const [record, desired] = await Promise.all([
     HeldRecord.open(services, DEPLOYMENT, keys.deployment(deployment), fresh),
@@ -42,10 +40,13 @@ async function reconcile(services: Planner, deployment: string, wakeUps: readonl
   const controller = new Controller(services, deployment, record, desired);
   if (!record.value.active && !(await startRun(controller))) return freeLeftoverLock(controller);
 
-  while (record.value.active) if ((await advance(controller, wakeUps)) === 'rest') return;
+  while (record.value.active) {
+    if ((await advance(controller, wakeUps)) === 'rest') return;
+  }
   // The next run starts from a fresh look, since a push may have come while this one ended.
-  if (desired.generation > record.value.generation || record.value.lockedAt)
+  if (desired.generation > record.value.generation || record.value.lockedAt) {
     await wakePlanner(services, { deployment });
+  }
 }
 
 /** Nearly all wake-ups only dispatch, so a cold start leaves out the bundle reader and the kinds. */
@@ -64,7 +65,7 @@ async function freeLeftoverLock(controller: Controller): Promise<void> {
   // This runs without a lease, so the next run must wait until whatever it sends has landed.
   await record.save({ quietAt: quietAfter(services, services.deadline) });
   try {
-    const { api } = leasedApi(await services.workspace(deploymentName(deployment).workspace), services);
+    const { api } = leasedApi(await openWorkspace(services, deployment), services);
     await releaseLock(api, lockedAt, lockId);
     record.note({ lockedAt: undefined, quietAt });
   } catch (error) {

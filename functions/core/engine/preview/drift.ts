@@ -1,6 +1,6 @@
 import { sha256 } from '../../bytes.ts';
 import { stringifyJson } from '../../json.ts';
-import type { Services, WorkspaceAccess } from '../../ports.ts';
+import type { Services } from '../../ports.ts';
 import { resourceChanges } from '../../render/changes.ts';
 import { withCheckpoint } from '../assess/checkpoint.ts';
 import { lookAhead } from '../assess/look.ts';
@@ -10,9 +10,10 @@ import { DEPLOYMENT, type PastRun } from '../records/deployment.ts';
 import { DESIRED } from '../records/desired.ts';
 import { DRIFT, steadyRun } from '../records/drift.ts';
 import { readValue, updateRecord } from '../records/record.ts';
+import type { WorkspaceServices } from '../workspace.ts';
 
 export async function checkDrift(
-  services: Services & WorkspaceAccess,
+  services: WorkspaceServices,
   { deployment, attempt }: { readonly deployment: string; readonly attempt: number },
 ): Promise<void> {
   const { store, clock } = services;

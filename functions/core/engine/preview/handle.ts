@@ -1,5 +1,4 @@
 import { explain, InvalidInput } from '../../errors.ts';
-import type { Services, WorkspaceAccess } from '../../ports.ts';
 import { withCheckpoint } from '../assess/checkpoint.ts';
 import { declarationsOf } from '../assess/declared.ts';
 import { lookAhead } from '../assess/look.ts';
@@ -11,14 +10,14 @@ import type { Source } from '../records/desired.ts';
 import { PREVIEW, type PreviewPlan } from '../records/preview.ts';
 import { readValue } from '../records/record.ts';
 import { delayAfter, isLasting, MOST_SETBACKS } from '../setbacks.ts';
+import type { WorkspaceServices } from '../workspace.ts';
 import { checkDrift, noteDriftProblem } from './drift.ts';
 import { failedPreview, settlePreview } from './settle.ts';
 
-type Planner = Services & WorkspaceAccess;
 type OfPull = Extract<PreviewMessage, { type: 'preview' }>;
 
 /** Plans one bundle of a pull request, or checks one deployment for drift. Neither can write to a workspace. */
-export async function handlePreview(services: Planner, body: string): Promise<void> {
+export async function handlePreview(services: WorkspaceServices, body: string): Promise<void> {
   const message = await receive(services, 'preview', PreviewMessage, body);
   if (!message) return;
   try {
@@ -35,7 +34,7 @@ export async function handlePreview(services: Planner, body: string): Promise<vo
   }
 }
 
-async function preview(services: Planner, message: OfPull): Promise<void> {
+async function preview(services: WorkspaceServices, message: OfPull): Promise<void> {
   const { store } = services;
   const current = await readValue(store, PREVIEW, keys.preview(message));
   const { deployment, source } = current?.subjects[message.index] ?? {};
@@ -47,14 +46,18 @@ async function preview(services: Planner, message: OfPull): Promise<void> {
   await settlePreview(services, message, await result);
 }
 
-async function validate(services: Planner, deployment: string, source: Source): Promise<Omit<PreviewPlan, 'at'>> {
+async function validate(
+  services: WorkspaceServices,
+  deployment: string,
+  source: Source,
+): Promise<Omit<PreviewPlan, 'at'>> {
   const { bundle, warnings } = await resolveSource(services, deployment, source, undefined);
   declarationsOf(bundle);
   return { status: 'validated', diagnostics: [...warnings], guards: [] };
 }
 
 async function plan(
-  services: Planner,
+  services: WorkspaceServices,
   message: OfPull,
   deployment: string,
   source: Source,
@@ -64,8 +67,9 @@ async function plan(
     lookAhead(services, { deployment, source, reads }),
   );
   const planned = { status: 'planned' as const, diagnostics: [], plan: view };
-  if (rule.mode === 'plan-only')
+  if (rule.mode === 'plan-only') {
     return { ...planned, guards: [], notice: 'The rule is plan-only, so a merge deploys nothing.' };
+  }
   if (obstacle) return { ...planned, guards: [], notice: `A merge would not deploy: ${obstacle.reason}` };
   // The table of changes shows the other guards.
   const unseen = guards.filter(({ key }) => !key.startsWith('resources.') && key !== 'files');

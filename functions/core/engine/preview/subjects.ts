@@ -39,8 +39,9 @@ export async function affectedBy(
   );
   const affected = bundles.filter((bundle) => !isUnchanged(earlier.get(bundle.folder), bundle));
   const conflict = conflicts.find((path) => affected.some((bundle) => reads(bundle, path)));
-  if (conflict)
+  if (conflict) {
     return { subjects: [], problem: `${conflict} conflicts with the base branch. Merge that into this one.` };
+  }
 
   const others = bundles.flatMap(({ candidates }) => candidates);
   const subjectOf = async (candidate: Candidate): Promise<Subject> => {

@@ -1,12 +1,12 @@
 import { asText } from '../../json.ts';
-import type { Services, WorkspaceAccess } from '../../ports.ts';
 import { present } from '../../render/words.ts';
 import { parameterNameIn } from '../../settings/variables.ts';
 import { readOnlyApi } from '../../workspace/guarded.ts';
 import type { Check } from '../records/probe.ts';
+import type { WorkspaceServices } from '../workspace.ts';
 import { checked } from './answer.ts';
 
-export function examineWorkspaces(services: Services & WorkspaceAccess): Promise<Check[]> {
+export function examineWorkspaces(services: WorkspaceServices): Promise<Check[]> {
   const { workspaces, repositories, builds } = services.settings;
   const signIns = Object.entries(workspaces).map(([name, { host, secret }]) =>
     checked(

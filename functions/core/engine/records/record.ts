@@ -27,7 +27,7 @@ export interface Stored<T> {
   readonly revision: number;
 }
 
-type Writer = Pick<Services, 'store' | 'random'>;
+export type Writer = Pick<Services, 'store' | 'random'>;
 
 // The revision keeps A → B → A from passing for "unchanged"; the nonce lets a writer know its own write.
 const Envelope = z.object({
@@ -131,40 +131,4 @@ export async function updateRecord<T>(
     if (await writeRecord(services, type, key, next, current)) return next;
   }
   throw new Error(`${key} kept changing while it was being updated`);
-}
-
-/** Someone else changed a record that we held, so they are in charge now. */
-export class Overtaken extends Error {}
-
-/** A record that one worker saves again and again, each time on condition that nobody else has. */
-export class HeldRecord<T> {
-  constructor(
-    private readonly services: Writer,
-    private readonly type: Format<T>,
-    private readonly key: string,
-    private stored: Stored<T> | undefined,
-    public value: T,
-  ) {}
-
-  static async open<T>(services: Writer, type: Format<T>, key: string, initial: T): Promise<HeldRecord<T>> {
-    const stored = await readRecord(services.store, type, key);
-    return new HeldRecord(services, type, key, stored, stored?.value ?? initial);
-  }
-
-  get exists(): boolean {
-    return this.stored !== undefined;
-  }
-
-  /** Changes the value in memory, to go out with the next save. */
-  note(patch: Partial<T>): void {
-    this.value = { ...this.value, ...patch };
-  }
-
-  async save(patch: Partial<T> = {}): Promise<void> {
-    const value = { ...this.value, ...patch };
-    const stored = await writeRecord(this.services, this.type, this.key, value, this.stored);
-    if (!stored) throw new Overtaken(`${this.key} was changed by someone else`);
-    this.stored = stored;
-    this.value = value;
-  }
 }

@@ -31,11 +31,15 @@ export async function handleReports(services: Reporter, bodies: readonly string[
     try {
       await send(services, report);
     } catch (error) {
-      if (error instanceof RateLimited) await putOff(services, { report }, error);
-      else if (error instanceof Refusal)
+      if (error instanceof RateLimited) {
+        await putOff(services, { report }, error);
+      } else if (error instanceof Refusal) {
         await setAside(services, { queue: 'report', body: encode(report), reason: explain(error) });
+      }
       // A forge that is away must not keep an alert further down from going out.
-      else failures.push(error);
+      else {
+        failures.push(error);
+      }
     }
   }
   if (failures.length > 0) throw failures[0];

@@ -6,8 +6,9 @@ import { printable, shortCommit } from '../../render/words.ts';
 import { keys, type PullPointer } from '../keys.ts';
 import { type ForgeServices, openOrigin, PREVIEW_CONTEXT } from '../origin.ts';
 import { linker } from '../page/links.ts';
+import { HeldRecord } from '../records/held-record.ts';
 import { POSTED, PREVIEW } from '../records/preview.ts';
-import { HeldRecord, readValue } from '../records/record.ts';
+import { readValue } from '../records/record.ts';
 import { viewPreview } from '../views/preview.ts';
 
 /** Brings a pull request's comment and status up to date, and notes what they show. */
@@ -21,8 +22,9 @@ export async function reportPreview(services: ForgeServices & PageAddress, pull:
   const { git, forge } = await openOrigin(services, pull.repo);
   const status = { context: PREVIEW_CONTEXT, ...previewStatus(view), url: view.url };
   try {
-    if (preview.hasComment)
+    if (preview.hasComment) {
       await git.ensureComment(pull.number, 'preview', previewAsMarkdown(view, forge.commentLimit));
+    }
   } catch (error) {
     // A plan that nobody can see must not pass a required check.
     const description = printable(`the preview could not be posted: ${explain(error)}`);

@@ -18,8 +18,9 @@ export async function answerComment(services: ForgeServices, origin: Origin, wor
     if (error instanceof Refusal) return refusalReply(explain(error));
     throw error;
   });
-  if (markdown)
+  if (markdown) {
     await sendNotice(services, { type: 'reply', repo, number: work.number, to: work.comment.id, markdown }, id);
+  }
 }
 
 async function answer(services: ForgeServices, origin: Origin, work: Commented): Promise<string | undefined> {
@@ -30,17 +31,20 @@ async function answer(services: ForgeServices, origin: Origin, work: Commented):
   if (!rules) return `${quoted(author)} is not among the approvers for this branch.`;
 
   if (command === 'help') return HELP;
-  if (command !== 'plan' && command !== 'approve' && command !== 'rerun')
+  if (command !== 'plan' && command !== 'approve' && command !== 'rerun') {
     return `${quoted(command)} is no command.\n\n${HELP}`;
+  }
   if (pull.state === 'closed') return 'This pull request is closed.';
   if (command === 'plan') {
-    if (pull.state === 'merged')
+    if (pull.state === 'merged') {
       return 'This pull request is merged. To deploy it again, comment `/brickwright rerun`.';
+    }
     await preparePreview(services, origin, work.number);
     return undefined;
   }
-  if (command === 'rerun' && pull.state === 'open')
+  if (command === 'rerun' && pull.state === 'open') {
     return 'Nothing is deployed before the merge. To plan again, comment `/brickwright plan`.';
+  }
 
   const answers = await actOnDeployments(services, { ...work, repo: origin.repo }, pull, rules);
   if (!answers) return 'The latest push has not been planned yet. Approve once its plan is shown.';

@@ -57,6 +57,7 @@ async function doForgeWork(services: ForgeServices, work: ForgeWork): Promise<vo
 async function failStatus(services: ForgeServices, work: ForgeWork, description: string): Promise<void> {
   const commit = work.type === 'sync' ? work.pushed : work.type === 'merge-queue' ? work.commit : undefined;
   const context = work.type === 'sync' ? statusContext() : PREVIEW_CONTEXT;
-  if (commit)
+  if (commit) {
     await sendNotice(services, { type: 'status', repo: work.repo, commit, context, state: 'failure', description });
+  }
 }

@@ -45,25 +45,15 @@ export const obey = (
   request: Signed<Exclude<OperatorRequest, { type: 'rollback' }>>,
 ): Promise<void> =>
   amend(services, request, (situation) => {
-    const { desired, record } = situation;
-    const { by, deployment } = request;
+    const { desired } = situation;
+    const { by } = request;
     switch (request.type) {
       case 'rerun':
         return ordering(situation, { type: 'deploy', only: request.only }, by);
       case 'approve':
         return approve(services, request, situation);
-      case 'cancel': {
-        const { active } = record ?? {};
-        const cancel = active && (request.run ?? active.number) === active.number ? { run: active.id, by } : undefined;
-        // Deploys stay queued, since they only say that the workspace is behind git.
-        const isWithdrawn = ({ task, generation }: Order): boolean =>
-          request.run === undefined && task.type !== 'deploy' && generation > (record?.generation ?? 0);
-        if (cancel || desired.orders.some(isWithdrawn))
-          return { ...desired, cancel, orders: desired.orders.filter((order) => !isWithdrawn(order)) };
-        const which =
-          request.run === undefined ? `no run of ${deployment} is` : `run ${request.run} of ${deployment} is not`;
-        throw new Refusal(`${which} active`, lookAt(deployment));
-      }
+      case 'cancel':
+        return cancel(request, situation);
       case 'pause':
         return { ...desired, pausedBy: by };
       case 'resume':
@@ -79,12 +69,28 @@ export const obey = (
     }
   });
 
-const lookAt = (deployment: string): string => `See where it stands with "${command('show', deployment)}".`;
+export const showHint = (deployment: string): string => `See where it stands with "${command('show', deployment)}".`;
+
+function cancel(
+  { deployment, run, by }: Signed<Extract<OperatorRequest, { type: 'cancel' }>>,
+  { desired, record }: Situation,
+): Desired {
+  const { active, generation: taken = 0 } = record ?? {};
+  const stop = active && (run ?? active.number) === active.number ? { run: active.id, by } : undefined;
+  // Deploys stay queued, since they only say that the workspace is behind git.
+  const isWithdrawn = ({ task, generation }: Order): boolean =>
+    run === undefined && task.type !== 'deploy' && generation > taken;
+  if (stop || desired.orders.some(isWithdrawn)) {
+    return { ...desired, cancel: stop, orders: desired.orders.filter((order) => !isWithdrawn(order)) };
+  }
+  const which = run === undefined ? `no run of ${deployment} is` : `run ${run} of ${deployment} is not`;
+  throw new Refusal(`${which} active`, showHint(deployment));
+}
 
 /** Breaks only the lock that was met. If the run that met it has ended, its task is ordered again: a destroy stays one. */
 async function unlock({ store }: Services, { deployment, by }: Signed, situation: Situation): Promise<Desired> {
   const { desired, record } = situation;
-  if (!record?.blockedBy) throw new Refusal(`${deployment} has met nobody else's lock`, lookAt(deployment));
+  if (!record?.blockedBy) throw new Refusal(`${deployment} has met nobody else's lock`, showHint(deployment));
   const breakLock = lockingBy(record.blockedBy);
   if (record.active && !record.active.ending) return { ...desired, breakLock };
   const pointer = { deployment, run: record.history[0]?.id ?? '' };
@@ -99,7 +105,7 @@ async function approve(
   situation: Situation,
 ): Promise<Desired> {
   const latest = situation.record?.history[0];
-  const look = lookAt(deployment);
+  const look = showHint(deployment);
   if (latest?.number !== number) throw new Refusal(`run ${number} is not the last run of ${deployment} to end`, look);
   const run = await readValue(services.store, ENDED_RUN, keys.endedRun({ deployment, run: latest.id }));
   const guards = run?.ending.guards;

@@ -33,11 +33,8 @@ export async function standingOf(store: Store, deployment: string, commit: strin
       each.generation > generation && each.commit === commit && task.type === 'deploy' && !task.only,
   );
   if (order) {
-    const reason = desired.pausedBy
-      ? `paused by ${desired.pausedBy}`
-      : active
-        ? `queued behind run ${active.number}`
-        : 'queued';
+    const queued = active ? `queued behind run ${active.number}` : 'queued';
+    const reason = desired.pausedBy ? `paused by ${desired.pausedBy}` : queued;
     return { repo, number: runs + 1, status: 'planning', reason };
   }
   if (active?.task.type === 'deploy' && !active.task.only && active.commits.includes(commit)) {

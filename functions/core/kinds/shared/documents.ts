@@ -29,8 +29,9 @@ export const holdsDocument = (wanted: Json | undefined, remote: Json | undefined
 };
 
 function isPartOf(part: Json | undefined, whole: Json | undefined): boolean {
-  if (isObject(part))
+  if (isObject(part)) {
     return Object.entries(part).every(([key, value]) => isPartOf(value, member(asObject(whole), key)));
+  }
   if (!Array.isArray(part)) return part === undefined || part === whole;
   const items = asList(whole);
   return part.length === items.length && part.every((item, index) => isPartOf(item, items[index]));

@@ -12,7 +12,7 @@ export interface Room {
   readonly text: number;
 }
 
-const ALL = Number.POSITIVE_INFINITY;
+const ALL = Infinity;
 const LEAST: Room = { items: 5, details: 0, bundles: 20, text: 200 };
 const ROOMS: readonly Room[] = [
   { items: ALL, details: ALL, bundles: ALL, text: ALL },

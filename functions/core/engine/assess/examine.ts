@@ -1,0 +1,51 @@
+import { findCycle } from '../../diff/graph.ts';
+import { Refusal } from '../../errors.ts';
+import { parentKey } from '../../kinds/nodes.ts';
+import { shortKey } from '../../render/words.ts';
+import type { State } from '../records/state.ts';
+import type { Inquiry } from './assess.ts';
+import { bind, unbind } from './binding.ts';
+import { type Declarations, graphOf } from './declared.ts';
+import { settleIntents } from './intents.ts';
+import { applyMoves } from './moves.ts';
+import { type Finding, surveyResources } from './survey.ts';
+
+interface Examined {
+  readonly state: State;
+  readonly findings: readonly Finding[];
+  readonly movedFrom: ReadonlyMap<string, string>;
+}
+
+/** Brings the state to where the task starts from, by a bind, an unbind or moves, and surveys what is left to do. */
+export async function examine(inquiry: Inquiry, imported: State, declarations: Declarations): Promise<Examined> {
+  const { api, bundle, task, rule, reads } = inquiry;
+  const { user } = bundle;
+  const movedFrom = new Map<string, string>();
+  if (task.type === 'unbind') return { state: unbind(imported, task).state, findings: [], movedFrom };
+  if (task.type === 'bind') {
+    const { state, key } = bind(imported, declarations, task);
+    const all = await surveyResources({ api, user, state, declarations, readsAll: false, reads });
+    const findings = all.filter((finding) => (parentKey(finding.key) ?? finding.key) === key);
+    if (findings.find((finding) => finding.key === key)?.remote) return { state, findings, movedFrom };
+    throw new Refusal(`the workspace has no resource with id ${task.id} for ${shortKey(key)}`, 'Check the id.');
+  }
+  const settled = await settleIntents(api, user, imported);
+  if (task.type === 'destroy') {
+    // A block may have been given its protection and a new key in a commit that has not been deployed.
+    const moves = findCycle(graphOf(declarations)) ? [] : [...applyMoves(settled, declarations).movedFrom];
+    const shielded = new Set(moves.flatMap(([to, from]) => (declarations.get(to)?.preventDestroy ? [from] : [])));
+    const entries = Object.entries(settled.resources).map(([key, entry]) => [
+      key,
+      { ...entry, preventDestroy: shielded.has(key) || (declarations.get(key) ?? entry).preventDestroy },
+    ]);
+    const state = { ...settled, resources: Object.fromEntries(entries) };
+    const findings = await surveyResources({ api, user, state, declarations: new Map(), readsAll: true, reads });
+    return { state, findings, movedFrom };
+  }
+  const moved = applyMoves(settled, declarations);
+  const readsAll = rule.refresh === 'all';
+  return {
+    ...moved,
+    findings: await surveyResources({ api, user, state: moved.state, declarations, readsAll, reads }),
+  };
+}

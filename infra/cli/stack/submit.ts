@@ -1,0 +1,119 @@
+import type { OperatorRequest } from '../../../functions/core/engine/message-formats.ts';
+import type { Signed } from '../../../functions/core/engine/requests/orders.ts';
+import { Refusal } from '../../../functions/core/errors.ts';
+import { isActive } from '../../../functions/core/render/runs.ts';
+import type { RunView } from '../../../functions/core/render/views.ts';
+import { printable, shortCommit } from '../../../functions/core/render/words.ts';
+import { command } from '../../../functions/core/shell.ts';
+import { runAsJson } from '../json-output.ts';
+import { print, printJson, tell } from '../output.ts';
+import { connectToStack, type StackConnection } from '../stack-connection.ts';
+import { userName } from '../terminal.ts';
+import { type Condition, conditionOf } from './condition.ts';
+import { findDeployment } from './names.ts';
+import { DEFAULT_TIMEOUT_SECONDS, type WatchFlags } from './polling.ts';
+import { type Answer, sendRequest } from './send-request.ts';
+import { watchOrders, watchRun } from './watch-runs.ts';
+
+export interface RequestFlags extends WatchFlags {
+  readonly id?: string;
+  readonly by?: string;
+  readonly timeout?: number;
+  readonly run?: number;
+}
+
+export type Wish<T = OperatorRequest> = T extends unknown ? Omit<T, 'deployment' | 'id' | 'by'> : never;
+
+/** Sends one request to a stack, says what became of it, and with `--watch` follows the run that it leads to. */
+export async function submit(
+  name: string | undefined,
+  flags: RequestFlags,
+  wishFor: (stack: StackConnection, condition: Condition) => Wish | Promise<Wish>,
+): Promise<void> {
+  const { output, watch, timeout = DEFAULT_TIMEOUT_SECONDS } = flags;
+  const stack = await connectToStack(flags);
+  const deployment = await findDeployment(stack, name);
+  const before = await conditionOf(stack.store, deployment);
+  const signature = { deployment, id: flags.id ?? stack.random.uuid(), by: flags.by ?? userName() };
+  const signed: Signed = { ...(await wishFor(stack, before)), ...signature };
+  const answer = await sendRequest(stack, signed, timeout);
+  const say = output === 'json' ? tell : print;
+  let run: RunView | undefined;
+
+  if (answer.outcome === 'repeated') say(`Request ${printable(signed.id)} was taken earlier, and acts only once.`);
+  if (answer.outcome === 'taken') {
+    const after = await conditionOf(stack.store, deployment);
+    say(printable(`Taken: ${effectOf(signed, after)}.`));
+    const waits = after.desired.pausedBy && after.queued.length > 0 && signed.type !== 'pause';
+    if (waits) say(printable(`It is paused by ${after.desired.pausedBy}. Next: ${command('resume', deployment)}`));
+    if (watch) run = await watchAfter(stack, signed, before, flags);
+    else if (!waits && leadsToRun(signed, before)) say(`Follow it with: ${command('show', deployment, '--watch')}`);
+    const isAsWanted = run ? run.status === 'succeeded' || run.status === hopedFor(signed) : !waits;
+    if (watch && !isAsWanted && signed.type !== 'pause') process.exitCode = 1;
+  }
+  if (output === 'json') {
+    printJson({
+      request: signed,
+      outcome: answer.outcome,
+      reason: answer.reason ?? null,
+      run: run ? runAsJson(run) : null,
+    });
+  }
+  refuseUnlessTaken(signed, answer, timeout);
+}
+
+const hopedFor = ({ type }: Signed): RunView['status'] => (type === 'cancel' ? 'cancelled' : 'succeeded');
+
+const leadsToRun = ({ type }: Signed, { queued }: Condition): boolean =>
+  type === 'resume' ? queued.length > 0 : type !== 'pause';
+
+function watchAfter(
+  { store }: StackConnection,
+  { type, deployment }: Signed,
+  { runs: [latest] }: Condition,
+  flags: RequestFlags,
+): Promise<RunView | undefined> {
+  const active = latest && isActive(latest) ? latest.number : undefined;
+  if (type === 'pause' && !active) return Promise.resolve(undefined);
+  if (active && (type === 'cancel' || type === 'pause')) return watchRun(store, deployment, active, flags);
+  return watchOrders(store, deployment, active ?? (latest?.number ?? 0) + 1, flags);
+}
+
+function effectOf(asked: Signed, { id, desired, pinnedBehind }: Condition): string {
+  const commit = shortCommit(desired.source.commit);
+  switch (asked.type) {
+    case 'rerun':
+      return `${id} deploys ${asked.only ? `${asked.only.join(', ')} from ` : ''}${commit} again`;
+    case 'rollback':
+      return pinnedBehind
+        ? `${id} goes back to ${commit}, and stays there until the next push`
+        : `${id} deploys ${commit}`;
+    case 'approve':
+      return `run ${asked.run} of ${id} is approved`;
+    case 'cancel':
+      return asked.run === undefined
+        ? `what was queued for ${id} is withdrawn, but for deploys, and any active run stops`
+        : `run ${asked.run} of ${id} stops once the calls in flight have ended`;
+    case 'pause':
+      return `${id} starts no more runs until "${command('resume', id)}"`;
+    case 'resume':
+      return `${id} starts runs again`;
+    case 'unlock':
+      return `${id} breaks the lock and carries on`;
+    case 'bind':
+      return `${id} is to adopt ${asked.remoteId} as ${asked.key}`;
+    case 'unbind':
+      return `${id} is to let go of ${asked.key}`;
+    case 'destroy':
+      return `${id} is to be destroyed${asked.autoApprove ? '' : ', once its plan is approved'}`;
+  }
+}
+
+function refuseUnlessTaken({ id }: Signed, { outcome, reason = '' }: Answer, seconds: number): void {
+  if (outcome === 'set_aside') throw new Refusal(`the request was set aside: ${printable(reason)}`);
+  if (outcome !== 'unanswered') return;
+  throw new Refusal(
+    `the request is on the queue, but has had no answer within ${seconds} s`,
+    `It may yet be taken; repeat the command with "--id ${printable(id)}" to find out. "${command('doctor')}" checks the stack.`,
+  );
+}
