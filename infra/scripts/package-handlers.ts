@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build, type Plugin } from 'esbuild';
 import { zipSync } from 'fflate';
+import { build, type Plugin } from 'rolldown';
 import { PACKAGED_BUILDER, PACKAGED_SETTINGS } from '../../functions/adapters/aws/environment.ts';
 import { toBytes } from '../../functions/core/bytes.ts';
 import { stringifyJson } from '../../functions/core/json.ts';
@@ -14,31 +14,34 @@ type Files = Record<string, Uint8Array>;
 /** V8 reads JSON several times faster than the same data written as code. */
 const generatedAsText: Plugin = {
   name: 'generated-as-text',
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /\.generated\.json$/ }, async ({ path }) => ({
-      contents: `export default JSON.parse(${JSON.stringify(await readFile(path, 'utf8'))})`,
-    })),
+  load: {
+    filter: { id: /\.generated\.json$/ },
+    handler: async (path) => ({
+      code: `export default JSON.parse(${JSON.stringify(await readFile(path, 'utf8'))})`,
+      moduleType: 'js',
+    }),
+  },
 };
 
-/** An entry point as Lambda gets it. What it imports on demand becomes a chunk, which a cold start does not load. */
-export async function bundleForLambda(entryPoint: string, name?: string): Promise<Files> {
-  const { outputFiles } = await build({
-    entryPoints: [name ? { in: entryPoint, out: name } : entryPoint],
-    outdir: 'unwritten',
-    outExtension: { '.js': '.mjs' },
+/**
+ * An entry point as Lambda gets it. What it imports on demand becomes a chunk, which a cold start does not load.
+ * esbuild would cut the rest into a score of chunks too, and loading those takes a fifth longer than one file.
+ */
+export async function bundleForLambda(entryPoint: string, name = basename(entryPoint, '.ts')): Promise<Files> {
+  const { output } = await build({
+    input: { [name]: entryPoint },
     write: false,
-    bundle: true,
-    splitting: true,
-    minify: true,
-    format: 'esm',
     platform: 'node',
-    target: 'node20',
-    mainFields: ['module', 'main'],
-    banner: { js: 'import{createRequire as __cr}from"node:module";const require=__cr(import.meta.url);' },
+    resolve: { mainFields: ['module', 'main'] },
+    transform: { target: 'node20' },
+    preserveEntrySignatures: 'allow-extension',
     plugins: [generatedAsText],
     logLevel: 'silent',
+    output: { format: 'esm', minify: true, entryFileNames: '[name].mjs', chunkFileNames: '[name]-[hash].mjs' },
   });
-  return Object.fromEntries(outputFiles.map(({ path, contents }) => [basename(path), contents]));
+  return Object.fromEntries(
+    output.flatMap((file) => (file.type === 'chunk' ? [[file.fileName, toBytes(file.code)]] : [])),
+  );
 }
 
 /** One file, as it imports nothing on demand. */

@@ -133,7 +133,7 @@ export async function manyWebhooks(): Promise<Result[]> {
   const { slowest, deployed } = await withRig({ rules }, async ({ push, deliver, forge, stack, endings }) => {
     const files = bundleOfJobs(1);
     files['databricks.yml'] +=
-      `targets: {${names.map((name) => `${name}: {mode: development, presets: {name_prefix: ${name}}}`).join(', ')}}\n`;
+      `targets: {${names.map((name) => `${name}: {presets: {name_prefix: ${name}}}`).join(', ')}}\n`;
     const deliveries = await push(files, names);
     forge.setLatency(() => new Promise((resolve) => setTimeout(resolve, 1500)));
     const times = await Promise.all(deliveries.map(deliver));
