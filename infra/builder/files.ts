@@ -4,9 +4,12 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Chunks } from '../../functions/core/streams.ts';
 
+/** Ends the name of a file that is still being written. */
+export const UNFINISHED = '.unfinished';
+
 /** A reader finds the whole file or none of it. */
 export async function writeWhole(path: string, chunks: Chunks): Promise<void> {
-  const draft = `${path}.${randomUUID()}.unfinished`;
+  const draft = `${path}.${randomUUID()}${UNFINISHED}`;
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   try {
     await writeFile(draft, chunks, { mode: 0o600, flush: true });

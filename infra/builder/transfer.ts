@@ -31,12 +31,15 @@ export const overLinks: Transfer = {
 async function request(link: string, init: () => RequestInit): Promise<Response> {
   for (let tries = 1; ; tries += 1) {
     const answer = await fetch(link, init()).catch(noAnswer);
-    if (answer instanceof Response && answer.ok) return answer;
-    const cause = answer instanceof Response ? `it answered ${answer.status}` : answer.message;
-    if (answer instanceof Response) await answer.body?.cancel();
-    if (tries === TRIES || (answer instanceof Response && answer.status < 500)) {
-      throw new Error(`the store cannot be reached: ${cause}`);
+    if (answer instanceof Response) {
+      if (answer.ok) return answer;
+      await answer.body?.cancel();
+      if (tries === TRIES || answer.status < 500) throw unreachable(`it answered ${answer.status}`);
+    } else if (tries === TRIES) {
+      throw unreachable(answer.message);
     }
     await sleep(tries * SECOND);
   }
 }
+
+const unreachable = (cause: string): Error => new Error(`the store cannot be reached: ${cause}`);

@@ -6,7 +6,9 @@ export interface OutputFlags {
   readonly output?: 'text' | 'json';
 }
 
-export const styleOf = (stream: NodeJS.WriteStream): TextStyle => ({ colour: stream.isTTY && !process.env.NO_COLOR });
+export const styleOf = (stream: NodeJS.WriteStream, env = process.env): TextStyle => ({
+  colour: stream.isTTY && !env.NO_COLOR,
+});
 
 /** `undefined` where there is nobody to ask, or they leave. */
 export async function answerTo(question: string): Promise<string | undefined> {

@@ -45,57 +45,57 @@ const matches = (match: RequestMatch, request: SeenRequest): boolean =>
   typeof match === 'string' ? `${request.method} ${request.path}`.startsWith(match) : match(request);
 
 export class Faults {
-  private rules: { readonly match: RequestMatch; readonly fault: Fault; left: number }[] = [];
-  private fraction = 0;
+  #rules: { readonly match: RequestMatch; readonly fault: Fault; left: number }[] = [];
+  #fraction = 0;
   // Its own sequence, so that faults do not change which ids the workspace hands out.
-  private readonly random: Random;
+  readonly #random: Random;
 
   constructor(seed: number) {
-    this.random = new Random(~seed);
+    this.#random = new Random(~seed);
   }
 
   /** Answers with an error, and the request has no effect. */
   fail(match: RequestMatch, failure: Failure & Repeat): void {
-    this.add(match, { kind: 'fail', failure }, failure);
+    this.#add(match, { kind: 'fail', failure }, failure);
   }
 
   /** The request takes effect, then the connection breaks. */
   loseResponse(match: RequestMatch, repeat?: Repeat): void {
-    this.add(match, { kind: 'lose' }, repeat);
+    this.#add(match, { kind: 'lose' }, repeat);
   }
 
   /** The connection breaks, and the request has no effect. */
   dropRequest(match: RequestMatch, repeat?: Repeat): void {
-    this.add(match, { kind: 'drop' }, repeat);
+    this.#add(match, { kind: 'drop' }, repeat);
   }
 
   /** The connection breaks now, and the request takes effect `ms` later. */
   landLate(match: RequestMatch, ms: number, repeat?: Repeat): void {
-    this.add(match, { kind: 'late', ms }, repeat);
+    this.#add(match, { kind: 'late', ms }, repeat);
   }
 
   failAtRandom(fraction: number): void {
-    this.fraction = fraction;
+    this.#fraction = fraction;
   }
 
   /** Requests that are already on their way still land. */
   clear(): void {
-    this.rules = [];
-    this.fraction = 0;
+    this.#rules = [];
+    this.#fraction = 0;
   }
 
   /** The fault that this request meets, which uses up one of its times. */
   take(request: SeenRequest): Fault | undefined {
-    const rule = this.rules.find(({ match, left }) => left > 0 && matches(match, request));
+    const rule = this.#rules.find(({ match, left }) => left > 0 && matches(match, request));
     if (rule) {
       rule.left -= 1;
       return rule.fault;
     }
-    if (this.fraction === 0 || this.random.fraction() >= this.fraction) return undefined;
-    return RANDOM_FAULTS[this.random.below(RANDOM_FAULTS.length)];
+    if (this.#fraction === 0 || this.#random.fraction() >= this.#fraction) return undefined;
+    return RANDOM_FAULTS[this.#random.below(RANDOM_FAULTS.length)];
   }
 
-  private add(match: RequestMatch, fault: Fault, { times = 1 }: Repeat = {}): void {
-    this.rules.push({ match, fault, left: times });
+  #add(match: RequestMatch, fault: Fault, { times = 1 }: Repeat = {}): void {
+    this.#rules.push({ match, fault, left: times });
   }
 }

@@ -26,13 +26,13 @@ export interface Row {
 }
 
 export class Table {
-  private readonly rows = new Map<string, Row>();
-  private readonly removed: Row[] = [];
+  readonly #rows = new Map<string, Row>();
+  readonly #removed: Row[] = [];
 
   constructor(readonly entity: Entity) {}
 
   all(): Row[] {
-    return [...this.rows.values()];
+    return [...this.#rows.values()];
   }
 
   live(): Row[] {
@@ -52,11 +52,11 @@ export class Table {
   }
 
   find(id: string): Row | undefined {
-    return this.rows.get(this.keyOf(id));
+    return this.#rows.get(this.#keyOf(id));
   }
 
   findRemoved(matches: (row: Row) => boolean): Row | undefined {
-    return this.removed.findLast(matches);
+    return this.#removed.findLast(matches);
   }
 
   get(id: string): Row {
@@ -66,8 +66,8 @@ export class Table {
   }
 
   add(id: string, creator: string, doc: JsonObject, hidden: JsonObject = {}): Row {
-    const row = { id: this.keyOf(id), creator, doc, hidden };
-    this.rows.set(row.id, row);
+    const row = { id: this.#keyOf(id), creator, doc, hidden };
+    this.#rows.set(row.id, row);
     return row;
   }
 
@@ -83,24 +83,24 @@ export class Table {
 
   /** The rows of a hierarchy whose ids start with `prefix`. */
   under(prefix: string): Row[] {
-    return this.all().filter(({ id }) => id.startsWith(this.keyOf(prefix)));
+    return this.all().filter(({ id }) => id.startsWith(this.#keyOf(prefix)));
   }
 
   /** Gives a row another id. Its permissions and grants go with it. */
   move(row: Row, id: string): Row {
-    this.rows.delete(row.id);
-    row.id = this.keyOf(id);
-    this.rows.set(row.id, row);
+    this.#rows.delete(row.id);
+    row.id = this.#keyOf(id);
+    this.#rows.set(row.id, row);
     return row;
   }
 
   remove(id: string): void {
     const row = this.get(id);
-    this.rows.delete(row.id);
-    this.removed.push(row);
+    this.#rows.delete(row.id);
+    this.#removed.push(row);
   }
 
-  private keyOf(id: string): string {
+  #keyOf(id: string): string {
     return this.entity.ignoresCase ? id.toLowerCase() : id;
   }
 }

@@ -36,35 +36,35 @@ export class World {
   readonly unknownPrincipals = new Set<string>();
   readonly queuedJobIds: (number | bigint)[] = [];
   now = STILL_TIME;
-  private readonly tables = new Map<Entity, Table>();
-  private events: Event[] = [];
-  private lastId = FIRST_ID;
-  private lastStamp = 0;
+  readonly #tables = new Map<Entity, Table>();
+  #events: Event[] = [];
+  #lastId = FIRST_ID;
+  #lastStamp = 0;
 
   constructor(readonly options: WorldOptions) {
     this.random = new Random(options.seed ?? 1);
   }
 
   table(entity: Entity): Table {
-    const table = this.tables.get(entity) ?? new Table(entity);
-    this.tables.set(entity, table);
+    const table = this.#tables.get(entity) ?? new Table(entity);
+    this.#tables.set(entity, table);
     return table;
   }
 
   allTables(): Table[] {
-    return [...this.tables.values()];
+    return [...this.#tables.values()];
   }
 
   /** Later than every earlier one, so that writes keep their order even while the clock stands still. */
   nextTimestamp(): string {
-    this.lastStamp = Math.max(this.now, this.lastStamp + 1);
-    return new Date(this.lastStamp).toISOString();
+    this.#lastStamp = Math.max(this.now, this.#lastStamp + 1);
+    return new Date(this.#lastStamp).toISOString();
   }
 
   /** Odd and above 2^53, so a client that reads it as a double gets it wrong. */
   nextId(): bigint {
-    this.lastId += BigInt(2 + 2 * this.random.below(1_000_000));
-    return this.lastId;
+    this.#lastId += BigInt(2 + 2 * this.random.below(1_000_000));
+    return this.#lastId;
   }
 
   requireParent(entity: Entity, id: string): void {
@@ -72,8 +72,8 @@ export class World {
   }
 
   after(ms: number, happen: () => void, subject?: Row): void {
-    this.events.push({ at: this.now + ms, subject, happen });
-    this.events.sort((a, b) => a.at - b.at);
+    this.#events.push({ at: this.now + ms, subject, happen });
+    this.#events.sort((a, b) => a.at - b.at);
   }
 
   /** How long slow work takes in this workspace. */
@@ -93,14 +93,14 @@ export class World {
   }
 
   interrupt(row: Row): void {
-    this.events = this.events.filter(({ subject }) => subject !== row);
+    this.#events = this.#events.filter(({ subject }) => subject !== row);
   }
 
   /** Lets all that is due happen, each event at its own time. */
   catchUp(): void {
     const present = this.options.clock?.now() ?? STILL_TIME;
-    for (let next = this.events[0]; next && next.at <= present; next = this.events[0]) {
-      this.events.shift();
+    for (let next = this.#events[0]; next && next.at <= present; next = this.#events[0]) {
+      this.#events.shift();
       this.now = next.at;
       next.happen();
     }

@@ -11,6 +11,8 @@ import { parseSettings } from '../../functions/core/settings/load.ts';
 import { splitRepo } from '../../functions/core/settings/rules.ts';
 import type { Settings } from '../../functions/core/settings/schema.ts';
 import { print, tell } from '../cli/output.ts';
+import { portIn } from '../cli/port.ts';
+import { styleOf } from '../cli/terminal.ts';
 import { credentialsIn, workspaceFromEnvironment } from '../cli/workspace-from-env.ts';
 import { createEmulator } from '../emulator/emulator.ts';
 import { LOCAL_STACK_VARIABLE } from './account.ts';
@@ -32,7 +34,7 @@ export interface DevOptions {
 
 /** Starts a stack, says how to use it, and tells of its runs until it is stopped. */
 export async function keepStackUp(options: DevOptions, env: Environment, stopping: AbortSignal): Promise<void> {
-  const style = { colour: process.stdout.isTTY && !env.NO_COLOR };
+  const style = styleOf(process.stdout, env);
   const stack = await startLocalStack({
     // npm runs a script in the package's folder, wherever it was typed.
     settings: options.settings ? settingsIn(resolve(env.INIT_CWD ?? '.', options.settings)) : undefined,
@@ -87,11 +89,6 @@ function parameterIn(text: string): [string, string] {
   const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (name) return [name, value];
   throw new Refusal('--parameter needs a name and a value', 'Write it like --parameter /team/key=value.');
-}
-
-function portIn(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
-  throw new Refusal(`"${text}" is not a port number`, 'Pass --port with a free port, or 0 to have one picked.');
 }
 
 function welcome({ settings, forges, workspaces, endpoint }: LocalStack): string {

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { repeated } from '../cli/options.ts';
 import { printError } from '../cli/output.ts';
 import { type DevOptions, keepStackUp } from './dev-session.ts';
 
@@ -10,12 +11,7 @@ await new Command('npm run dev --')
   .description('Keeps a local stack up, and deploys what is pushed to it.')
   .option('--settings <file>', 'a settings file, in place of "main goes to the default target"')
   .option('--port <number>', "the git remote's port; 0 picks a free one", '0')
-  .option(
-    '--parameter <name=value>',
-    'a value of Parameter Store (repeatable)',
-    (one, all: string[]) => [...all, one],
-    [],
-  )
+  .option('--parameter <name=value>', 'a value of Parameter Store (repeatable)', repeated, [])
   .option('--slow', 'let emulated clusters and the like take time')
   .option('--verbose', "show the functions' logs")
   .action((options: DevOptions) => keepStackUp(options, process.env, stopping.signal))

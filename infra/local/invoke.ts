@@ -90,7 +90,7 @@ export function urlEvent({ method, url, headers = {}, body }: UrlRequest, clock:
   const [rawPath = '/', rawQueryString = ''] = url.split(/\?(.*)/s);
   const query = new URLSearchParams(rawQueryString);
   const lowered = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
-  const isBase64Encoded = !!body?.length && !TEXT_TYPE.test(lowered['content-type'] ?? '');
+  const isBase64Encoded = Boolean(body?.length) && !TEXT_TYPE.test(lowered['content-type'] ?? '');
   return {
     version: '2.0',
     routeKey: '$default',

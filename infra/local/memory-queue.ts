@@ -81,7 +81,7 @@ export class MemoryQueue implements Queue {
 
   /** The earliest time, possibly past, at which `receive` has something to do; `undefined` when all is empty. */
   nextDueAt(): number | undefined {
-    let earliest = Number.POSITIVE_INFINITY;
+    let earliest = Infinity;
     for (const line of this.#lines.values()) {
       const dueAt = dueTimes(line);
       for (const entry of line.entries.values()) earliest = Math.min(earliest, dueAt(entry));

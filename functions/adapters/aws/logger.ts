@@ -10,17 +10,15 @@ export interface LogSource {
 
 /** One JSON object a line. A count is written at once, in CloudWatch's embedded metric format, so a crash loses none. */
 export function jsonLogger(source: LogSource, clock: Clock, write: (line: string) => void): Logger {
-  const log =
-    (level: string) =>
-    (message: string, fields?: JsonObject): void => {
-      const own = { level, message, time: new Date(clock.now()).toISOString(), ...source };
-      // Our own keys come first, and a field cannot replace them.
-      write(stringifyJson({ ...own, ...fields, ...own }));
-    };
+  function log(level: string, message: string, fields?: JsonObject): void {
+    const own = { level, message, time: new Date(clock.now()).toISOString(), ...source };
+    // Our own keys come first, and a field cannot replace them.
+    write(stringifyJson({ ...own, ...fields, ...own }));
+  }
   return {
-    info: log('info'),
-    warn: log('warn'),
-    error: log('error'),
+    info: (message, fields) => log('info', message, fields),
+    warn: (message, fields) => log('warn', message, fields),
+    error: (message, fields) => log('error', message, fields),
     count(metric) {
       const directive = {
         Namespace: 'Brickwright',

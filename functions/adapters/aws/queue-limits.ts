@@ -1,7 +1,7 @@
 import type { OutgoingMessage, QueueName } from '../../core/ports.ts';
 
 /** For one message, and also for all the messages of a batch together. */
-export const MAX_BATCH_BYTES = 1024 * 1024;
+export const MAX_BATCH_BYTES = 2 ** 20;
 export const MAX_BATCH_MESSAGES = 10;
 const MAX_DELAY_SECONDS = 900;
 

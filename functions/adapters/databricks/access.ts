@@ -4,8 +4,8 @@ import { member } from '../../core/json.ts';
 import type { Secrets, WorkspaceAccess } from '../../core/ports.ts';
 import type { Settings } from '../../core/settings/schema.ts';
 import type { WorkspaceTransport } from '../../core/workspace/transport.ts';
+import { ClientsBySecret } from '../clients-by-secret.ts';
 import type { Fetch } from '../http.ts';
-import { ClientsBySecret } from '../http-secret.ts';
 import { connectWorkspace } from './client.ts';
 import { type IdentityToken, WorkspaceCredentials } from './credentials.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { HeaderValue } from '../http-token.ts';
+import { HeaderValue } from '../tokens.ts';
 
 const Text = z.string().trim().min(1);
 

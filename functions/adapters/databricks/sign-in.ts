@@ -4,7 +4,7 @@ import { type Clock, SECOND } from '../../core/clock.ts';
 import { explain, Refusal } from '../../core/errors.ts';
 import { WorkspaceError } from '../../core/workspace/errors.ts';
 import { type Answer, jsonIn } from '../http.ts';
-import { HeaderValue, type IssuedToken, TokenCache } from '../http-token.ts';
+import { HeaderValue, type IssuedToken, TokenCache } from '../tokens.ts';
 import type { AzureServicePrincipal, IdentityToken, WorkspaceCredentials } from './credentials.ts';
 import { discoverIssuer, type Issuer } from './issuer.ts';
 

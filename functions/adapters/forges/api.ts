@@ -40,22 +40,22 @@ export class ForgeApi {
   ) {}
 
   async get<T>(path: string, schema: z.ZodType<T>): Promise<T> {
-    return parsed(schema, `GET ${path}`, (await this.read({ method: 'GET', path })).body);
+    return parsed(schema, `GET ${path}`, (await this.#read({ method: 'GET', path })).body);
   }
 
   async send<T>(method: 'POST' | 'PATCH', path: string, body: object, schema: z.ZodType<T>): Promise<T> {
-    return parsed(schema, `${method} ${path}`, (await this.read({ method, path, body })).body);
+    return parsed(schema, `${method} ${path}`, (await this.#read({ method, path, body })).body);
   }
 
   async bytes(path: string, accept: string): Promise<Uint8Array> {
-    return (await this.read({ method: 'GET', path, accept })).body;
+    return (await this.#read({ method: 'GET', path, accept })).body;
   }
 
   /** Pages are asked for by number and only as needed. A link to the next one could name any host. */
   async *list<T>(path: string, schema: z.ZodType<T>): AsyncGenerator<T> {
     let seen = 0;
-    for (let page = 1; page <= MOST_PAGES; page++) {
-      const { headers, body } = await this.read({ method: 'GET', path: `${path}&page=${page}` });
+    for (let page = 1; page <= MOST_PAGES; page += 1) {
+      const { headers, body } = await this.#read({ method: 'GET', path: `${path}&page=${page}` });
       const items = parsed(schema.array(), `GET ${path}`, body);
       yield* items;
       seen += items.length;
@@ -72,7 +72,7 @@ export class ForgeApi {
     const call: Call = { method: 'GET', path };
     const { signal, clear } = timeLimit(DOWNLOAD_TIMEOUT);
     try {
-      const response = await this.open(call, signal);
+      const response = await this.#open(call, signal);
       try {
         yield* response.body ?? [];
       } catch (error) {
@@ -83,10 +83,10 @@ export class ForgeApi {
     }
   }
 
-  private async read(call: Call): Promise<{ readonly headers: Headers; readonly body: Uint8Array }> {
+  async #read(call: Call): Promise<{ readonly headers: Headers; readonly body: Uint8Array }> {
     const { signal, clear } = timeLimit(CALL_TIMEOUT);
     try {
-      const response = await this.open(call, signal);
+      const response = await this.#open(call, signal);
       const body = await response.arrayBuffer().catch((error: unknown) => {
         throw unanswered(call, error, signal);
       });
@@ -96,20 +96,20 @@ export class ForgeApi {
     }
   }
 
-  private async open(call: Call, signal: AbortSignal, isRepeat = false): Promise<Response> {
+  async #open(call: Call, signal: AbortSignal, isRepeat = false): Promise<Response> {
     const token = await this.tokens.get();
-    const response = await this.follow(call, token, signal);
+    const response = await this.#follow(call, token, signal);
     if (response.ok) return response;
     const text = withoutSecrets(await response.text().catch(() => ''), [token]);
     if (response.status === 401 && this.tokens.discard && !isRepeat) {
       this.tokens.discard(token);
-      return this.open(call, signal, true);
+      return this.#open(call, signal, true);
     }
     throw failureIn(`${call.method} ${call.path}`, response, text, this.connection.clock.now());
   }
 
   /** A renamed repository redirects within the API, and an archive to a download host, which gets no token. */
-  private async follow(call: Call, token: string, signal: AbortSignal): Promise<Response> {
+  async #follow(call: Call, token: string, signal: AbortSignal): Promise<Response> {
     const { fetch, url: base } = this.connection;
     const home = new URL(base);
     const { method } = call;
@@ -124,7 +124,7 @@ export class ForgeApi {
     };
     let url = new URL(`${base}${call.path}`);
     let hasLeft = false;
-    for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
+    for (let hops = 0; hops <= MOST_REDIRECTS; hops += 1) {
       const init: RequestInit = { method, headers: hasLeft ? anonymous : signed, body, redirect: 'manual', signal };
       const response = await fetch(url.href, init).catch((error: unknown) => {
         throw unanswered(call, error, signal);

@@ -4,7 +4,7 @@ import { Gunzip } from 'fflate';
 import { extract } from 'tar-stream';
 import { Refusal } from '../../core/errors.ts';
 
-const MIB = 1024 * 1024;
+const MIB = 2 ** 20;
 
 /** Gzip expands a thousandfold at most, so no slice becomes more than 16 MiB. */
 const SLICE_BYTES = 16 * 1024;

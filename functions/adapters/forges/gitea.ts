@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Refusal } from '../../core/errors.ts';
 import type { Ancestry, GitEntry, PullRequest } from '../../core/forge.ts';
-import { HeaderValue } from '../http-token.ts';
+import { HeaderValue } from '../tokens.ts';
 import { ForgeApi, segment, segments, unless } from './api.ts';
 import type { ForgeDefinition } from './definition.ts';
 import { ForgeRefusal } from './failures.ts';
@@ -49,20 +49,20 @@ class GiteaRepository extends RestRepository {
       await this.confirmAccess();
       return 'diverged';
     }
-    if (await this.contains(head, base)) return 'ahead';
-    return (await this.contains(base, head)) ? 'behind' : 'diverged';
+    if (await this.#contains(head, base)) return 'ahead';
+    return (await this.#contains(base, head)) ? 'behind' : 'diverged';
   }
 
   /** The pull request's own `merge_base` lags behind pushes, so this finds where its commits leave the base. */
   async mergeBase(pull: PullRequest, base: string): Promise<string> {
     const own = new Map<string, string[]>();
-    for await (const { sha, parents } of this.api.list(this.commitsPath(pull.head, base, this.fullPages), Commit)) {
+    for await (const { sha, parents } of this.api.list(this.#commitsPath(pull.head, base, this.fullPages), Commit)) {
       own.set(sha, parents?.map((parent) => parent.sha) ?? []);
     }
     if (own.size === 0) return pull.head;
     let newest: string | undefined;
     for (const shared of new Set([...own.values()].flat().filter((parent) => !own.has(parent)))) {
-      if (!newest || (await this.contains(shared, newest))) newest = shared;
+      if (!newest || (await this.#contains(shared, newest))) newest = shared;
     }
     if (!newest) throw unrelatedHistory(pull);
     return newest;
@@ -90,13 +90,13 @@ class GiteaRepository extends RestRepository {
 
   isInTeam(user: string, team: string): Promise<boolean> {
     return orExplained(
-      this.findInTeam(user, team),
+      this.#findInTeam(user, team),
       `${user} is in ${team}`,
       "Make the token's user a member of that team, or an owner of its organisation.",
     );
   }
 
-  private async findInTeam(user: string, team: string): Promise<boolean> {
+  async #findInTeam(user: string, team: string): Promise<boolean> {
     const { organisation, slug } = splitTeam(team);
     for await (const { id, name } of this.api.list(`/orgs/${segment(organisation)}/teams?${this.fullPages}`, Team)) {
       if (name.toLowerCase() !== slug.toLowerCase()) continue;
@@ -129,11 +129,11 @@ class GiteaRepository extends RestRepository {
     return super.isFromFork(pull) || !pull.head.label;
   }
 
-  private async contains(commit: string, ancestor: string): Promise<boolean> {
-    return (await this.api.get(this.commitsPath(ancestor, commit, 'limit=1'), Commit.array())).length === 0;
+  async #contains(commit: string, ancestor: string): Promise<boolean> {
+    return (await this.api.get(this.#commitsPath(ancestor, commit, 'limit=1'), Commit.array())).length === 0;
   }
 
-  private commitsPath(from: string, without: string, limit: string): string {
+  #commitsPath(from: string, without: string, limit: string): string {
     return `${this.root}/commits?sha=${segment(from)}&not=${segment(without)}&${BARE_COMMITS}&${limit}`;
   }
 }

@@ -2,7 +2,7 @@ import { createPrivateKey, type KeyObject, sign } from 'node:crypto';
 import * as z from 'zod';
 import { HOUR, SECOND } from '../../core/clock.ts';
 import { Refusal } from '../../core/errors.ts';
-import { HeaderValue, TokenCache } from '../http-token.ts';
+import { HeaderValue, TokenCache } from '../tokens.ts';
 import { type ApiConnection, ForgeApi, unless } from './api.ts';
 import { rootOf } from './repository.ts';
 import { Id } from './schemas.ts';
@@ -14,9 +14,9 @@ const HookConfig = z.object({ url: z.string().default('') });
 
 /** Signs in as a GitHub App, and as its installation on each repository. */
 export class GitHubApp {
-  private readonly api: ForgeApi;
-  private readonly tokensByRepository = new Map<string, TokenCache>();
-  private slug: string | undefined;
+  readonly #api: ForgeApi;
+  readonly #tokensByRepository = new Map<string, TokenCache>();
+  #slug: string | undefined;
 
   constructor(
     private readonly connection: ApiConnection,
@@ -24,30 +24,30 @@ export class GitHubApp {
     privateKey: string,
   ) {
     const key = rsaKey(privateKey);
-    this.api = new ForgeApi(connection, { get: async () => jwt(appId, key, connection.clock.now()) });
+    this.#api = new ForgeApi(connection, { get: async () => jwt(appId, key, connection.clock.now()) });
   }
 
   apiFor(path: string): ForgeApi {
     const tokens =
-      this.tokensByRepository.get(path) ??
-      new TokenCache(this.connection.clock, async () => ({ value: await this.issueToken(path), lifetimeMs: HOUR }));
-    this.tokensByRepository.set(path, tokens);
+      this.#tokensByRepository.get(path) ??
+      new TokenCache(this.connection.clock, async () => ({ value: await this.#issueToken(path), lifetimeMs: HOUR }));
+    this.#tokensByRepository.set(path, tokens);
     return new ForgeApi(this.connection, tokens);
   }
 
   async login(): Promise<string> {
-    this.slug ??= (await this.api.get('/app', App)).slug;
-    return `${this.slug}[bot]`;
+    this.#slug ??= (await this.#api.get('/app', App)).slug;
+    return `${this.#slug}[bot]`;
   }
 
   async webhookUrls(): Promise<string[] | undefined> {
-    const config = await unless([403, 404], this.api.get('/app/hook/config', HookConfig));
+    const config = await unless([403, 404], this.#api.get('/app/hook/config', HookConfig));
     return config && [config.url];
   }
 
   /** The installation is looked up each time, as installing the App again gives it a new id. */
-  private async issueToken(path: string): Promise<string> {
-    const installation = await unless([404], this.api.get(`${rootOf(path)}/installation`, Installation));
+  async #issueToken(path: string): Promise<string> {
+    const installation = await unless([404], this.#api.get(`${rootOf(path)}/installation`, Installation));
     if (!installation) {
       throw new Refusal(
         `the GitHub App is not installed on ${path}`,
@@ -55,7 +55,7 @@ export class GitHubApp {
       );
     }
     const tokens = `/app/installations/${installation.id}/access_tokens`;
-    return (await this.api.send('POST', tokens, {}, InstallationToken)).token;
+    return (await this.#api.send('POST', tokens, {}, InstallationToken)).token;
   }
 }
 

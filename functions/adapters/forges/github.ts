@@ -2,7 +2,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import * as z from 'zod';
 import { Refusal } from '../../core/errors.ts';
 import type { Ancestry, GitEntry, PullRequest, Repository } from '../../core/forge.ts';
-import { HeaderValue } from '../http-token.ts';
+import { HeaderValue } from '../tokens.ts';
 import { type ApiConnection, ForgeApi, segment, segments, unless } from './api.ts';
 import type { ForgeDefinition } from './definition.ts';
 import { GitHubApp } from './github-app.ts';
@@ -64,17 +64,17 @@ class GitHubRepository extends RestRepository {
 
   async ancestry(base: string, head: string): Promise<Ancestry> {
     if (base === head) return 'identical';
-    return (await this.compare(base, head))?.status ?? 'diverged';
+    return (await this.#compare(base, head))?.status ?? 'diverged';
   }
 
   async mergeBase(pull: PullRequest, base: string): Promise<string> {
-    const comparison = await this.compare(base, pull.head);
+    const comparison = await this.#compare(base, pull.head);
     if (!comparison) throw unrelatedHistory(pull);
     return comparison.merge_base_commit.sha;
   }
 
   tree(commit: string): Promise<GitEntry[]> {
-    return this.walk(commit, '', pLimit(TREES_AT_ONCE));
+    return this.#walk(commit, '', pLimit(TREES_AT_ONCE));
   }
 
   async isInTeam(user: string, team: string): Promise<boolean> {
@@ -97,7 +97,7 @@ class GitHubRepository extends RestRepository {
   }
 
   /** Nothing if a commit is gone, or the two have no ancestor in common. */
-  private async compare(base: string, head: string): Promise<z.infer<typeof Comparison> | undefined> {
+  async #compare(base: string, head: string): Promise<z.infer<typeof Comparison> | undefined> {
     const path = `${this.root}/compare/${segment(base)}...${segment(head)}?per_page=1`;
     const comparison = await unless([404], this.api.get(path, Comparison));
     if (!comparison) await this.confirmAccess();
@@ -105,7 +105,7 @@ class GitHubRepository extends RestRepository {
   }
 
   /** A tree that is too large for one answer has no pages, so it is read folder by folder. */
-  private async walk(id: string, folder: string, limit: LimitFunction): Promise<GitEntry[]> {
+  async #walk(id: string, folder: string, limit: LimitFunction): Promise<GitEntry[]> {
     const path = `${this.root}/git/trees/${segment(id)}`;
     const whole = await limit(() => this.api.get(`${path}?recursive=1`, Tree));
     if (!whole.truncated) return gitEntries(whole.tree, folder);
@@ -115,7 +115,7 @@ class GitHubRepository extends RestRepository {
       throw new Refusal(`the folder /${folder} has more entries than GitHub will list`, 'Split it into subfolders.');
     }
     const folders = tree.filter(({ type }) => type === 'tree');
-    const below = await Promise.all(folders.map((entry) => this.walk(entry.sha, `${folder}${entry.path}/`, limit)));
+    const below = await Promise.all(folders.map((entry) => this.#walk(entry.sha, `${folder}${entry.path}/`, limit)));
     return [gitEntries(tree, folder), ...below].flat();
   }
 }

@@ -65,7 +65,7 @@ export abstract class RestRepository implements Repository {
   async head(ref: string): Promise<string | undefined> {
     let pointer = await this.findRef(ref);
     if (!pointer) await this.confirmAccess();
-    for (let depth = 0; pointer?.object.type === 'tag' && depth < MOST_NESTED_TAGS; depth++) {
+    for (let depth = 0; pointer?.object.type === 'tag' && depth < MOST_NESTED_TAGS; depth += 1) {
       pointer = await this.api.get(`${this.root}/git/tags/${pointer.object.sha}`, Pointer);
     }
     if (!pointer || pointer.object.type === 'commit') return pointer?.object.sha;

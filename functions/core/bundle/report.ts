@@ -6,9 +6,9 @@ const MOST_OF_EACH_SEVERITY = 200;
 
 /** Collects what the passes find, so that a person sees every mistake in one go. */
 export class Report {
-  private readonly found = new Map<string, Diagnostic>();
-  private readonly counts = { error: 0, warning: 0 };
-  private suggestions = 0;
+  readonly #found = new Map<string, Diagnostic>();
+  readonly #counts = { error: 0, warning: 0 };
+  #suggestions = 0;
 
   error(at: Location | undefined, summary: string, hint: string): undefined {
     return this.add({ severity: 'error', summary, ...(at && { at }), hint });
@@ -20,28 +20,28 @@ export class Report {
 
   add(diagnostic: Diagnostic): undefined {
     const key = JSON.stringify([diagnostic.severity, diagnostic.at, diagnostic.summary]);
-    if (this.found.has(key) || ++this.counts[diagnostic.severity] > MOST_OF_EACH_SEVERITY) return;
-    this.found.set(key, diagnostic);
+    if (this.#found.has(key) || ++this.#counts[diagnostic.severity] > MOST_OF_EACH_SEVERITY) return;
+    this.#found.set(key, diagnostic);
   }
 
   /** A hint. The search is slow, so it stops once there are more mistakes than will be shown. */
   didYouMean(word: string, known: Iterable<string>, otherwise: string): string {
-    return ++this.suggestions > 2 * MOST_OF_EACH_SEVERITY ? otherwise : didYouMean(word, known, otherwise);
+    return ++this.#suggestions > 2 * MOST_OF_EACH_SEVERITY ? otherwise : didYouMean(word, known, otherwise);
   }
 
   get failed(): boolean {
-    return this.counts.error > 0;
+    return this.#counts.error > 0;
   }
 
   get diagnostics(): Diagnostic[] {
     const overflow = (['error', 'warning'] as const)
-      .filter((severity) => this.counts[severity] > MOST_OF_EACH_SEVERITY)
+      .filter((severity) => this.#counts[severity] > MOST_OF_EACH_SEVERITY)
       .map((severity) => ({
         severity,
         summary: `only the first ${MOST_OF_EACH_SEVERITY} ${severity}s are shown`,
         hint: 'Mend these to see the rest.',
       }));
-    return [...this.found.values(), ...overflow];
+    return [...this.#found.values(), ...overflow];
   }
 
   /** `value` counts only if no error was found. */

@@ -26,9 +26,9 @@ function editDistance(a: string, b: string): number {
   let older: number[] = [];
   let above = Array.from({ length: b.length + 1 }, (_, column) => column);
   const cell = (row: number[], column: number): number => row[column] ?? Infinity;
-  for (let i = 0; i < a.length; i++) {
+  for (let i = 0; i < a.length; i += 1) {
     const row = [i + 1];
-    for (let j = 0; j < b.length; j++) {
+    for (let j = 0; j < b.length; j += 1) {
       const swap = a[i] === b[j - 1] && a[i - 1] === b[j] ? cell(older, j - 1) + 1 : Infinity;
       row.push(Math.min(cell(row, j) + 1, cell(above, j + 1) + 1, cell(above, j) + (a[i] === b[j] ? 0 : 1), swap));
     }

@@ -8,23 +8,23 @@ export class WorkspaceApi {
   constructor(readonly transport: WorkspaceTransport) {}
 
   get(path: string, query?: Query): Promise<JsonObject> {
-    return this.call({ method: 'GET', path, query });
+    return this.#call({ method: 'GET', path, query });
   }
 
   post(path: string, body?: WorkspaceRequest['body'], query?: Query): Promise<JsonObject> {
-    return this.call({ method: 'POST', path, body, query });
+    return this.#call({ method: 'POST', path, body, query });
   }
 
   put(path: string, body?: WorkspaceRequest['body'], query?: Query): Promise<JsonObject> {
-    return this.call({ method: 'PUT', path, body, query });
+    return this.#call({ method: 'PUT', path, body, query });
   }
 
   patch(path: string, body?: Json, query?: Query): Promise<JsonObject> {
-    return this.call({ method: 'PATCH', path, body, query });
+    return this.#call({ method: 'PATCH', path, body, query });
   }
 
   delete(path: string, query?: Query, body?: Json): Promise<JsonObject> {
-    return this.call({ method: 'DELETE', path, body, query });
+    return this.#call({ method: 'DELETE', path, body, query });
   }
 
   /** Every page of an answer. A page can be empty and still not be the last. */
@@ -47,7 +47,7 @@ export class WorkspaceApi {
     return (await this.pages(path, query)).flatMap((page) => asObjects(page[field]));
   }
 
-  private async call(request: WorkspaceRequest): Promise<JsonObject> {
+  async #call(request: WorkspaceRequest): Promise<JsonObject> {
     const text = toText(await this.transport.send(request)).trim();
     const answer = text === '' || text === 'null' ? {} : parseOrNothing(text);
     if (isObject(answer)) return answer;

@@ -14,9 +14,7 @@ import { sha256 } from '../../../functions/core/bytes.ts';
 import { systemCodeOf } from '../../../functions/core/errors.ts';
 import type { Store, StoredObject, WriteCondition } from '../../../functions/core/ports.ts';
 import type { Chunks, Streamed } from '../../../functions/core/streams.ts';
-import { writeWhole } from '../../builder/files.ts';
-
-const UNFINISHED = '.unfinished';
+import { UNFINISHED, writeWhole } from '../../builder/files.ts';
 
 /** A store in a folder that only its owner can read. Its conditions hold within one process; see `lockFolder`. */
 export class DiskStore implements Store {

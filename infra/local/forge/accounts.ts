@@ -15,13 +15,13 @@ export interface AccountOptions {
 
 /** Who may call the API: the holder of the token, and the App. */
 export class Accounts {
-  private readonly expiries = new Map<string, number>();
+  readonly #expiries = new Map<string, number>();
 
   constructor(private readonly options: AccountOptions) {}
 
   loginOf(token: string): string | undefined {
     if (token === this.options.token) return LOGIN;
-    return (this.expiries.get(token) ?? Number.NEGATIVE_INFINITY) > this.options.clock.now()
+    return (this.#expiries.get(token) ?? Number.NEGATIVE_INFINITY) > this.options.clock.now()
       ? `${LOGIN}[bot]`
       : undefined;
   }
@@ -42,9 +42,9 @@ export class Accounts {
   }
 
   issueInstallationToken(): JsonObject {
-    const token = `ghs_${sha256(`${this.options.token} ${this.expiries.size}`)}`;
+    const token = `ghs_${sha256(`${this.options.token} ${this.#expiries.size}`)}`;
     const expiry = this.options.clock.now() + HOUR;
-    this.expiries.set(token, expiry);
+    this.#expiries.set(token, expiry);
     return { token, expires_at: new Date(expiry).toISOString() };
   }
 }

@@ -22,75 +22,75 @@ export function gitEnvironment(): NodeJS.ProcessEnv {
 
 /** A bare repository on disk, created if it is not there. */
 export class BareGit implements GitBackend {
-  private readonly environment = gitEnvironment();
+  readonly #environment = gitEnvironment();
 
   constructor(private readonly directory: string) {
     mkdirSync(directory, { recursive: true });
-    this.must('-c', 'init.defaultBranch=main', 'init', '--bare', '--template=');
+    this.#must('-c', 'init.defaultBranch=main', 'init', '--bare', '--template=');
   }
 
   refs(): ReadonlyMap<string, GitObject> {
-    const lines = this.must('for-each-ref', '--format=%(refname) %(objecttype) %(objectname)').toString().split('\n');
+    const lines = this.#must('for-each-ref', '--format=%(refname) %(objecttype) %(objectname)').toString().split('\n');
     const rows = lines.filter(Boolean).map((line) => line.split(' '));
     return new Map(rows.map(([ref = '', type, sha = '']) => [ref, { type: type === 'tag' ? 'tag' : 'commit', sha }]));
   }
 
   updateRef(ref: string, sha: string | undefined): void {
-    this.must('update-ref', ...(sha === undefined ? ['-d', ref] : [ref, sha]));
+    this.#must('update-ref', ...(sha === undefined ? ['-d', ref] : [ref, sha]));
   }
 
   tagTarget(sha: string): GitObject | undefined {
-    const [, target, type] = /^object (\w+)\ntype (\w+)/.exec(this.text('cat-file', 'tag', sha) ?? '') ?? [];
+    const [, target, type] = /^object (\w+)\ntype (\w+)/.exec(this.#text('cat-file', 'tag', sha) ?? '') ?? [];
     return target ? { type: type === 'tag' ? 'tag' : 'commit', sha: target } : undefined;
   }
 
   hasCommit(sha: string): boolean {
-    return this.text('cat-file', '-t', sha) === 'commit';
+    return this.#text('cat-file', '-t', sha) === 'commit';
   }
 
   mergeBase(one: string, other: string): string | undefined {
-    return this.text('merge-base', one, other);
+    return this.#text('merge-base', one, other);
   }
 
   tree(sha: string, recursive: boolean): TreeRow[] | undefined {
-    const listing = this.run(['ls-tree', '-z', '--long', ...(recursive ? ['-r', '-t'] : []), sha]);
+    const listing = this.#run(['ls-tree', '-z', '--long', ...(recursive ? ['-r', '-t'] : []), sha]);
     return listing?.toString().split('\0').filter(Boolean).map(treeRow);
   }
 
   blob(sha: string): Uint8Array | undefined {
-    return this.run(['cat-file', 'blob', sha]);
+    return this.#run(['cat-file', 'blob', sha]);
   }
 
   archive(commit: string, folder: string): Uint8Array {
-    return this.must('archive', '--format=tar.gz', `--prefix=${folder}/`, commit);
+    return this.#must('archive', '--format=tar.gz', `--prefix=${folder}/`, commit);
   }
 
   merge(base: string, head: string, { squash }: { readonly squash: boolean }): string | undefined {
-    const tree = this.text('merge-tree', '--write-tree', base, head) ?? this.mergeWholeFiles(base, head);
+    const tree = this.#text('merge-tree', '--write-tree', base, head) ?? this.#mergeWholeFiles(base, head);
     const parents = (squash ? [base] : [base, head]).flatMap((parent) => ['-p', parent]);
-    return tree && this.text('commit-tree', ...parents, '-m', `Merge ${head}`, tree);
+    return tree && this.#text('commit-tree', ...parents, '-m', `Merge ${head}`, tree);
   }
 
   /** Before 2.38, git cannot merge lines without a work tree. */
-  private mergeWholeFiles(base: string, head: string): string | undefined {
+  #mergeWholeFiles(base: string, head: string): string | undefined {
     const ancestor = this.mergeBase(base, head);
     rmSync(join(this.directory, 'index'), { force: true });
-    const isRead = ancestor && this.run(['read-tree', '-i', '-m', '--aggressive', ancestor, base, head]);
-    return isRead ? this.text('write-tree') : undefined;
+    const isRead = ancestor && this.#run(['read-tree', '-i', '-m', '--aggressive', ancestor, base, head]);
+    return isRead ? this.#text('write-tree') : undefined;
   }
 
-  private text(...args: string[]): string | undefined {
-    return this.run(args)?.toString().trim();
+  #text(...args: string[]): string | undefined {
+    return this.#run(args)?.toString().trim();
   }
 
-  private must(...args: string[]): Buffer {
-    const output = this.run(args);
+  #must(...args: string[]): Buffer {
+    const output = this.#run(args);
     if (!output) throw new Error(`git ${args.join(' ')} failed in ${this.directory}`);
     return output;
   }
 
-  private run(args: readonly string[]): Buffer | undefined {
-    const options = { env: this.environment, maxBuffer: Number.POSITIVE_INFINITY };
+  #run(args: readonly string[]): Buffer | undefined {
+    const options = { env: this.#environment, maxBuffer: Number.POSITIVE_INFINITY };
     const { error, status, stdout } = spawnSync('git', ['--git-dir', this.directory, ...args], options);
     if (error) throw new Refusal(`git could not be run: ${error.message}`, 'Install git, and put it on PATH.');
     return status === 0 ? stdout : undefined;

@@ -122,7 +122,7 @@ async function answerRequest(request: IncomingMessage, site: Site, repositories:
 }
 
 class BareRepositories {
-  private readonly opened = new Map<string, HostedRepository>();
+  readonly #opened = new Map<string, HostedRepository>();
 
   constructor(
     readonly root: string,
@@ -130,17 +130,18 @@ class BareRepositories {
   ) {}
 
   find(path: string): HostedRepository | undefined {
-    return REPOSITORY_PATH.test(path) && existsSync(this.folderOf(path)) ? this.open(path) : undefined;
+    return REPOSITORY_PATH.test(path) && existsSync(this.#folderOf(path)) ? this.open(path) : undefined;
   }
 
   open(path: string): HostedRepository {
     if (!REPOSITORY_PATH.test(path)) throw new Refusal(`"${path}" is not a repository name`, 'Write it as owner/name.');
-    const repository = this.opened.get(path) ?? new HostedRepository(path, new BareGit(this.folderOf(path)), this.site);
-    this.opened.set(path, repository);
+    const repository =
+      this.#opened.get(path) ?? new HostedRepository(path, new BareGit(this.#folderOf(path)), this.site);
+    this.#opened.set(path, repository);
     return repository;
   }
 
-  private folderOf(path: string): string {
+  #folderOf(path: string): string {
     return join(this.root, `${path}.git`);
   }
 }

@@ -45,9 +45,9 @@ export class HostedRepository<Git extends GitBackend = GitBackend> {
   readonly id: number;
   readonly statuses: RecordedStatus[] = [];
   readonly comments = new Map<string, RecordedComment>();
-  private readonly pulls = new Map<number, Pull>();
-  private announced: ReadonlyMap<string, GitObject>;
-  private lastCommentId = 0;
+  readonly #pulls = new Map<number, Pull>();
+  #announced: ReadonlyMap<string, GitObject>;
+  #lastCommentId = 0;
 
   constructor(
     readonly path: string,
@@ -56,7 +56,7 @@ export class HostedRepository<Git extends GitBackend = GitBackend> {
   ) {
     // Deployments belong to the id, so it has to be the same after a restart.
     this.id = Number.parseInt(sha256(path).slice(0, 8), 16);
-    this.announced = new Map(git.refs());
+    this.#announced = new Map(git.refs());
   }
 
   toJson(): JsonObject {
@@ -68,7 +68,7 @@ export class HostedRepository<Git extends GitBackend = GitBackend> {
   find(name: string): string | undefined {
     const refs = this.git.refs();
     const target = refs.get(name) ?? refs.get(`refs/heads/${name}`);
-    if (target) return this.peel(target);
+    if (target) return this.#peel(target);
     return /^[0-9a-f]{40}$/.test(name) && this.git.hasCommit(name) ? name : undefined;
   }
 
@@ -80,22 +80,22 @@ export class HostedRepository<Git extends GitBackend = GitBackend> {
 
   /** Sends a push for each ref that moved since the last call, and `synchronize` for its pull requests. */
   announcePushes(): void {
-    const [before, after] = [this.announced, new Map(this.git.refs())];
-    this.announced = after;
+    const [before, after] = [this.#announced, new Map(this.git.refs())];
+    this.#announced = after;
     for (const ref of new Set([...after.keys(), ...before.keys()])) {
       const [old, target] = [before.get(ref), after.get(ref)];
       if (old?.sha === target?.sha) continue;
-      this.emit('push', {
+      this.#emit('push', {
         ref,
         before: old?.sha ?? NO_COMMIT,
         after: target?.sha ?? NO_COMMIT,
         created: !old,
         deleted: !target,
-        head_commit: target ? { id: this.peel(target) } : null,
+        head_commit: target ? { id: this.#peel(target) } : null,
       });
-      for (const pull of this.pulls.values()) {
+      for (const pull of this.#pulls.values()) {
         if (pull.state !== 'open' || `refs/heads/${pull.head}` !== ref) continue;
-        if (target) this.change({ ...pull, commit: target.sha }, 'synchronize');
+        if (target) this.#change({ ...pull, commit: target.sha }, 'synchronize');
         else this.close(pull.number);
       }
     }
@@ -103,46 +103,46 @@ export class HostedRepository<Git extends GitBackend = GitBackend> {
 
   openPullRequest({ head, base = 'main', fork = false }: NewPullRequest): number {
     this.resolve(base);
-    const number = this.pulls.size + 1;
-    this.change({ number, head, base, fork, commit: this.resolve(head), state: 'open' }, 'opened');
+    const number = this.#pulls.size + 1;
+    this.#change({ number, head, base, fork, commit: this.resolve(head), state: 'open' }, 'opened');
     return number;
   }
 
   retarget(number: number, base: string): void {
-    const pull = this.pull(number, 'open');
+    const pull = this.#pull(number, 'open');
     this.resolve(base);
-    this.change({ ...pull, base }, 'edited', { changes: { base: { ref: { from: pull.base } } } });
+    this.#change({ ...pull, base }, 'edited', { changes: { base: { ref: { from: pull.base } } } });
   }
 
   close(number: number): void {
-    this.change({ ...this.pull(number, 'open'), state: 'closed' }, 'closed');
+    this.#change({ ...this.#pull(number, 'open'), state: 'closed' }, 'closed');
   }
 
   reopen(number: number): void {
-    const pull = this.pull(number, 'closed');
-    this.change({ ...pull, state: 'open', commit: this.resolve(pull.head) }, 'reopened');
+    const pull = this.#pull(number, 'closed');
+    this.#change({ ...pull, state: 'open', commit: this.resolve(pull.head) }, 'reopened');
   }
 
   merge(number: number, { squash = false } = {}): string {
-    const pull = this.pull(number, 'open');
-    const mergedAs = this.mergeCommit(pull, squash);
+    const pull = this.#pull(number, 'open');
+    const mergedAs = this.#mergeCommit(pull, squash);
     this.git.updateRef(`refs/heads/${pull.base}`, mergedAs);
-    this.change({ ...pull, state: 'closed', mergedAs }, 'closed');
+    this.#change({ ...pull, state: 'closed', mergedAs }, 'closed');
     this.announcePushes();
     return mergedAs;
   }
 
   /** Puts the pull request in a merge queue, and gives the commit whose checks the queue waits for. */
   enqueue(number: number): string {
-    const pull = this.pull(number, 'open');
-    const commit = this.mergeCommit(pull, false);
+    const pull = this.#pull(number, 'open');
+    const commit = this.#mergeCommit(pull, false);
     const group = { head_sha: commit, base_sha: this.resolve(pull.base), base_ref: `refs/heads/${pull.base}` };
-    this.emit('merge_group', { action: 'checks_requested', merge_group: group });
+    this.#emit('merge_group', { action: 'checks_requested', merge_group: group });
     return commit;
   }
 
   pullJson(number: number): JsonObject | undefined {
-    const pull = this.pulls.get(number);
+    const pull = this.#pulls.get(number);
     if (!pull) return undefined;
     const side = (ref: string, sha: string, id: number): JsonObject => ({ ref, sha, label: ref, repo: { id } });
     return {
@@ -156,34 +156,34 @@ export class HostedRepository<Git extends GitBackend = GitBackend> {
   }
 
   addComment(number: number, author: string, body: string): RecordedComment {
-    this.pull(number);
-    const id = `${++this.lastCommentId}`;
-    return this.saveComment({ id, number, author, body, createdAt: this.host.clock.now(), edits: 0 }, 'created');
+    this.#pull(number);
+    const id = `${++this.#lastCommentId}`;
+    return this.#saveComment({ id, number, author, body, createdAt: this.host.clock.now(), edits: 0 }, 'created');
   }
 
   editComment(comment: RecordedComment, body: string): RecordedComment {
-    return this.saveComment({ ...comment, body, edits: comment.edits + 1 }, 'edited');
+    return this.#saveComment({ ...comment, body, edits: comment.edits + 1 }, 'edited');
   }
 
   commentsOn(number: number): RecordedComment[] {
     return [...this.comments.values()].filter((comment) => comment.number === number);
   }
 
-  private saveComment(comment: RecordedComment, action: string): RecordedComment {
+  #saveComment(comment: RecordedComment, action: string): RecordedComment {
     this.comments.set(comment.id, comment);
     const issue = { number: comment.number, pull_request: {} };
-    this.emit('issue_comment', { action, issue, comment: commentJson(comment) });
+    this.#emit('issue_comment', { action, issue, comment: commentJson(comment) });
     return comment;
   }
 
-  private mergeCommit(pull: Pull, squash: boolean): string {
+  #mergeCommit(pull: Pull, squash: boolean): string {
     const commit = this.git.merge(this.resolve(pull.base), pull.commit, { squash });
     if (!commit) throw new Error(`pull request ${pull.number} conflicts with ${pull.base}`);
     return commit;
   }
 
-  private pull(number: number, state?: Pull['state']): Pull {
-    const pull = this.pulls.get(number);
+  #pull(number: number, state?: Pull['state']): Pull {
+    const pull = this.#pulls.get(number);
     if (!pull) throw new Error(`${this.path} has no pull request ${number}`);
     if (state && (pull.state !== state || pull.mergedAs)) {
       throw new Error(`pull request ${number} is already ${pull.mergedAs ? 'merged' : pull.state}`);
@@ -191,17 +191,17 @@ export class HostedRepository<Git extends GitBackend = GitBackend> {
     return pull;
   }
 
-  private change(pull: Pull, action: string, more?: JsonObject): void {
-    this.pulls.set(pull.number, pull);
-    this.emit('pull_request', { action, number: pull.number, pull_request: this.pullJson(pull.number), ...more });
+  #change(pull: Pull, action: string, more?: JsonObject): void {
+    this.#pulls.set(pull.number, pull);
+    this.#emit('pull_request', { action, number: pull.number, pull_request: this.pullJson(pull.number), ...more });
   }
 
-  private peel(object: GitObject): string {
+  #peel(object: GitObject): string {
     const target = object.type === 'tag' ? this.git.tagTarget(object.sha) : undefined;
-    return target ? this.peel(target) : object.sha;
+    return target ? this.#peel(target) : object.sha;
   }
 
-  private emit(event: string, payload: JsonObject): void {
+  #emit(event: string, payload: JsonObject): void {
     this.host.emit(event, { ...payload, repository: this.toJson() });
   }
 }

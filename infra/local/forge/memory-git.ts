@@ -19,65 +19,65 @@ interface Commit {
 
 /** Git without the program. Blob ids are the real ones; other ids depend only on the order of the calls. */
 export class MemoryGit implements GitBackend {
-  private readonly targets = new Map<string, GitObject>();
-  private readonly tags = new Map<string, GitObject>();
+  readonly #targets = new Map<string, GitObject>();
+  readonly #tags = new Map<string, GitObject>();
   /** Oldest first. */
-  private readonly commits = new Map<string, Commit>();
-  private readonly folders = new Map<string, { readonly commit: string; readonly prefix: string }>();
-  private readonly blobs = new Map<string, Uint8Array>();
+  readonly #commits = new Map<string, Commit>();
+  readonly #folders = new Map<string, { readonly commit: string; readonly prefix: string }>();
+  readonly #blobs = new Map<string, Uint8Array>();
 
   constructor(private readonly name: string) {}
 
   commit(parent: string | undefined, changes: FileChanges): string {
-    const files = new Map(parent === undefined ? [] : this.filesOf(parent));
+    const files = new Map(parent === undefined ? [] : this.#filesOf(parent));
     for (const [path, change] of Object.entries(changes)) {
       if (change === null) files.delete(path);
-      else files.set(path, this.store(change));
+      else files.set(path, this.#store(change));
     }
-    return this.add({ parents: parent === undefined ? [] : [parent], files });
+    return this.#add({ parents: parent === undefined ? [] : [parent], files });
   }
 
   annotate(commit: string): string {
-    const sha = this.idOf(`tag ${this.tags.size}`);
-    this.tags.set(sha, { type: 'commit', sha: commit });
+    const sha = this.#idOf(`tag ${this.#tags.size}`);
+    this.#tags.set(sha, { type: 'commit', sha: commit });
     return sha;
   }
 
   refs(): ReadonlyMap<string, GitObject> {
-    return this.targets;
+    return this.#targets;
   }
 
   updateRef(ref: string, sha: string | undefined): void {
-    if (sha === undefined) this.targets.delete(ref);
-    else this.targets.set(ref, { type: this.tags.has(sha) ? 'tag' : 'commit', sha });
+    if (sha === undefined) this.#targets.delete(ref);
+    else this.#targets.set(ref, { type: this.#tags.has(sha) ? 'tag' : 'commit', sha });
   }
 
   tagTarget(sha: string): GitObject | undefined {
-    return this.tags.get(sha);
+    return this.#tags.get(sha);
   }
 
   hasCommit(sha: string): boolean {
-    return this.commits.has(sha);
+    return this.#commits.has(sha);
   }
 
   mergeBase(one: string, other: string): string | undefined {
-    const [first, second] = [this.history(one), this.history(other)];
-    return [...this.commits.keys()].findLast((sha) => first.has(sha) && second.has(sha));
+    const [first, second] = [this.#history(one), this.#history(other)];
+    return [...this.#commits.keys()].findLast((sha) => first.has(sha) && second.has(sha));
   }
 
   tree(sha: string, recursive: boolean): TreeRow[] | undefined {
-    const { commit, prefix } = this.folders.get(sha) ?? { commit: sha, prefix: '' };
+    const { commit, prefix } = this.#folders.get(sha) ?? { commit: sha, prefix: '' };
     if (!this.hasCommit(commit)) return undefined;
     const rows = new Map<string, TreeRow>();
-    for (const [fullPath, file] of this.filesOf(commit)) {
+    for (const [fullPath, file] of this.#filesOf(commit)) {
       if (!fullPath.startsWith(prefix)) continue;
       const path = fullPath.slice(prefix.length);
       rows.set(path, { path, ...file });
       for (let end = path.indexOf('/'); end > 0; end = path.indexOf('/', end + 1)) {
         const folder = path.slice(0, end);
         if (rows.has(folder)) continue;
-        const id = this.idOf(`tree ${commit} ${prefix}${folder}`);
-        this.folders.set(id, { commit, prefix: `${prefix}${folder}/` });
+        const id = this.#idOf(`tree ${commit} ${prefix}${folder}`);
+        this.#folders.set(id, { commit, prefix: `${prefix}${folder}/` });
         rows.set(folder, { path: folder, mode: '040000', type: 'tree', sha: id });
       }
     }
@@ -86,12 +86,12 @@ export class MemoryGit implements GitBackend {
   }
 
   blob(sha: string): Uint8Array | undefined {
-    return this.blobs.get(sha);
+    return this.#blobs.get(sha);
   }
 
   async archive(commit: string, folder: string): Promise<Uint8Array> {
     const tar = (await import('tar-stream')).pack();
-    for (const [path, { mode, sha }] of this.filesOf(commit)) {
+    for (const [path, { mode, sha }] of this.#filesOf(commit)) {
       const header = { name: `${folder}/${path}`, mtime: new Date(0) };
       const content = this.blob(sha);
       if (!content) tar.entry({ ...header, type: 'directory' });
@@ -108,7 +108,7 @@ export class MemoryGit implements GitBackend {
   merge(base: string, head: string, { squash }: { readonly squash: boolean }): string | undefined {
     const ancestor = this.mergeBase(base, head);
     if (!ancestor) return undefined;
-    const [before, theirs, files] = [this.filesOf(ancestor), this.filesOf(head), new Map(this.filesOf(base))];
+    const [before, theirs, files] = [this.#filesOf(ancestor), this.#filesOf(head), new Map(this.#filesOf(base))];
     for (const path of new Set([...before.keys(), ...theirs.keys()])) {
       const same = (a: Files, b: Files): boolean =>
         a.get(path)?.sha === b.get(path)?.sha && a.get(path)?.mode === b.get(path)?.mode;
@@ -118,42 +118,42 @@ export class MemoryGit implements GitBackend {
       if (file) files.set(path, file);
       else files.delete(path);
     }
-    return this.add({ parents: squash ? [base] : [base, head], files });
+    return this.#add({ parents: squash ? [base] : [base, head], files });
   }
 
-  private add(commit: Commit): string {
-    const sha = this.idOf(`commit ${this.commits.size}`);
-    this.commits.set(sha, commit);
+  #add(commit: Commit): string {
+    const sha = this.#idOf(`commit ${this.#commits.size}`);
+    this.#commits.set(sha, commit);
     return sha;
   }
 
-  private store(change: NonNullable<FileChanges[string]>): Omit<TreeRow, 'path'> {
-    if (typeof change === 'string' || change instanceof Uint8Array) return this.storeBlob('100644', change);
-    if ('executable' in change) return this.storeBlob('100755', change.executable);
-    if ('symlink' in change) return this.storeBlob('120000', change.symlink);
+  #store(change: NonNullable<FileChanges[string]>): Omit<TreeRow, 'path'> {
+    if (typeof change === 'string' || change instanceof Uint8Array) return this.#storeBlob('100644', change);
+    if ('executable' in change) return this.#storeBlob('100755', change.executable);
+    if ('symlink' in change) return this.#storeBlob('120000', change.symlink);
     return { mode: '160000', type: 'commit', sha: change.submodule };
   }
 
-  private storeBlob(mode: string, content: Content): Omit<TreeRow, 'path'> {
+  #storeBlob(mode: string, content: Content): Omit<TreeRow, 'path'> {
     const bytes = typeof content === 'string' ? toBytes(content) : Buffer.from(content);
     const sha = gitBlobId(bytes);
-    this.blobs.set(sha, bytes);
+    this.#blobs.set(sha, bytes);
     return { mode, type: 'blob', sha, size: bytes.length };
   }
 
-  private filesOf(commit: string): Files {
-    const files = this.commits.get(commit)?.files;
+  #filesOf(commit: string): Files {
+    const files = this.#commits.get(commit)?.files;
     if (!files) throw new Error(`${this.name} has no commit ${commit}`);
     return files;
   }
 
-  private history(commit: string): Set<string> {
+  #history(commit: string): Set<string> {
     const reached = new Set([commit]);
-    for (const sha of reached) for (const parent of this.commits.get(sha)?.parents ?? []) reached.add(parent);
+    for (const sha of reached) for (const parent of this.#commits.get(sha)?.parents ?? []) reached.add(parent);
     return reached;
   }
 
-  private idOf(description: string): string {
+  #idOf(description: string): string {
     return createHash('sha1').update(`${this.name} ${description}`).digest('hex');
   }
 }

@@ -51,27 +51,27 @@ export class Site implements Host {
   readonly url: string;
   readonly clock: Clock;
   readonly controls: SiteControls;
-  private readonly accounts: Accounts;
-  private readonly faults: Fault[] = [];
-  private readonly statusListeners: ((status: RecordedStatus) => void)[] = [];
-  private latency: ((call: string) => Promise<void>) | undefined;
-  private deliveryCount = 0;
+  readonly #accounts: Accounts;
+  readonly #faults: Fault[] = [];
+  readonly #statusListeners: ((status: RecordedStatus) => void)[] = [];
+  #latency: ((call: string) => Promise<void>) | undefined;
+  #deliveryCount = 0;
 
   constructor(private readonly options: SiteOptions) {
     this.url = options.url;
     this.clock = options.clock;
-    this.accounts = new Accounts(options);
+    this.#accounts = new Accounts(options);
     this.controls = {
       url: options.url,
-      fetch: (input, init) => this.fetch(input, init),
+      fetch: (input, init) => this.#fetch(input, init),
       calls: [],
       writers: new Set(),
       teams: new Map(),
-      failNext: (match, status, fault) => void this.faults.push({ times: 1, ...fault, match, status }),
+      failNext: (match, status, fault) => void this.#faults.push({ times: 1, ...fault, match, status }),
       setLatency: (wait) => {
-        this.latency = wait;
+        this.#latency = wait;
       },
-      onStatus: (listener) => void this.statusListeners.push(listener),
+      onStatus: (listener) => void this.#statusListeners.push(listener),
     };
   }
 
@@ -80,57 +80,57 @@ export class Site implements Host {
     const headers = {
       'content-type': 'application/json',
       'x-github-event': event,
-      'x-github-delivery': sha256(`${++this.deliveryCount} ${this.clock.now()}`).slice(0, 32),
-      'x-hub-signature-256': `sha256=${this.sign(body)}`,
+      'x-github-delivery': sha256(`${++this.#deliveryCount} ${this.clock.now()}`).slice(0, 32),
+      'x-hub-signature-256': `sha256=${this.#sign(body)}`,
     };
     this.options.deliver({ headers, body });
   }
 
-  private async fetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+  async #fetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
     // Without the signal, which would keep every request alive until its listener is collected.
     const request = new Request(input, { ...init, signal: null });
     const url = new URL(request.url);
     const call = `${request.method} ${url.pathname.replace(/^\/api\/v3/, '')}`;
     this.controls.calls.push(call);
-    await this.latency?.(call);
+    await this.#latency?.(call);
     init?.signal?.throwIfAborted();
 
-    const fault = this.takeFault(call);
-    if (!fault) return this.answer(call, url, request);
-    if (fault.afterEffect) await this.answer(call, url, request);
+    const fault = this.#takeFault(call);
+    if (!fault) return this.#answer(call, url, request);
+    if (fault.afterEffect) await this.#answer(call, url, request);
     if (fault.status === 'network') throw new TypeError('fetch failed', { cause: new Error('other side closed') });
     return failure(fault.status, 'Injected failure', fault.headers);
   }
 
-  private takeFault(call: string): Fault | undefined {
-    const fault = this.faults.find(({ match }) =>
+  #takeFault(call: string): Fault | undefined {
+    const fault = this.#faults.find(({ match }) =>
       typeof match === 'string' ? call.includes(match) : match.test(call),
     );
-    if (fault && --fault.times <= 0) this.faults.splice(this.faults.indexOf(fault), 1);
+    if (fault && --fault.times <= 0) this.#faults.splice(this.#faults.indexOf(fault), 1);
     return fault;
   }
 
-  private async answer(call: string, url: URL, request: Request): Promise<Response> {
+  async #answer(call: string, url: URL, request: Request): Promise<Response> {
     const token = request.headers.get('authorization')?.replace(/^(Bearer|token) /i, '') ?? '';
-    const caller = this.accounts.loginOf(token);
+    const caller = this.#accounts.loginOf(token);
     let answer: Response | undefined;
-    if (call.startsWith('GET /codeload/')) answer = await this.download(url);
-    else if (caller) answer = await this.answerUser(call, url, request, caller);
-    else if (this.accounts.isApp(token)) answer = this.answerApp(call);
+    if (call.startsWith('GET /codeload/')) answer = await this.#download(url);
+    else if (caller) answer = await this.#answerUser(call, url, request, caller);
+    else if (this.#accounts.isApp(token)) answer = this.#answerApp(call);
     else answer = failure(401, 'Bad credentials');
     return answer ?? failure(404, 'Not Found');
   }
 
-  private answerApp(call: string): Response | undefined {
+  #answerApp(call: string): Response | undefined {
     if (call === 'GET /app') return Response.json({ slug: LOGIN });
     if (call === 'POST /app/installations/1/access_tokens') {
-      return Response.json(this.accounts.issueInstallationToken(), { status: 201 });
+      return Response.json(this.#accounts.issueInstallationToken(), { status: 201 });
     }
     const [, path] = /^GET \/repos\/([^/]+\/[^/]+)\/installation$/.exec(call) ?? [];
     return path && this.options.find(path) ? Response.json({ id: 1 }) : undefined;
   }
 
-  private async answerUser(call: string, url: URL, request: Request, caller: string): Promise<Response | undefined> {
+  async #answerUser(call: string, url: URL, request: Request, caller: string): Promise<Response | undefined> {
     if (call === 'GET /user') {
       return caller === LOGIN
         ? Response.json({ login: caller })
@@ -152,22 +152,22 @@ export class Site implements Host {
       body: request.body ? asObject(jsonIn(await request.text())) : {},
       writers: this.controls.writers,
       treeLimit: this.options.treeLimit ?? 100_000,
-      archiveUrl: (commit) => `${this.url}/codeload/${path}/${commit}?token=${this.sign(`archive ${path} ${commit}`)}`,
+      archiveUrl: (commit) => `${this.url}/codeload/${path}/${commit}?token=${this.#sign(`archive ${path} ${commit}`)}`,
       onStatus: (status) => {
-        for (const listener of this.statusListeners) listener(status);
+        for (const listener of this.#statusListeners) listener(status);
       },
     });
   }
 
   /** The link is its own credential, as on GitHub's download host. */
-  private async download(url: URL): Promise<Response | undefined> {
+  async #download(url: URL): Promise<Response | undefined> {
     const [, path = '', commit = ''] = /^\/codeload\/(.+)\/(\w+)$/.exec(url.pathname) ?? [];
-    if (url.searchParams.get('token') !== this.sign(`archive ${path} ${commit}`)) return undefined;
+    if (url.searchParams.get('token') !== this.#sign(`archive ${path} ${commit}`)) return undefined;
     const repository = this.options.find(path);
     return repository && new Response(await repository.git.archive(commit, path.replace('/', '-')));
   }
 
-  private sign(content: string | Uint8Array): string {
+  #sign(content: string | Uint8Array): string {
     return createHmac('sha256', this.options.webhookSecret).update(content).digest('hex');
   }
 }

@@ -22,13 +22,13 @@ const MOST_ROUNDS = 10;
 
 /** Fills in `${…}`. Each value is resolved once, however often it is used. */
 export class Interpolator {
-  private readonly resolved = new Map<Value, Value>();
-  private readonly sizes = new WeakMap<Value, Size>();
+  readonly #resolved = new Map<Value, Value>();
+  readonly #sizes = new WeakMap<Value, Size>();
   /** The references being followed, outermost first. */
-  private readonly trail: { readonly path: FieldPath; readonly target: Value }[] = [];
-  private depth = 0;
-  private added = 0;
-  private exhausted = false;
+  readonly #trail: { readonly path: FieldPath; readonly target: Value }[] = [];
+  #depth = 0;
+  #added = 0;
+  #exhausted = false;
 
   constructor(
     private readonly lookup: Lookup,
@@ -38,37 +38,37 @@ export class Interpolator {
   ) {}
 
   fill(value: Value): Value {
-    if (this.exhausted || (value.kind === 'scalar' && !textOf(value).includes('${'))) return value;
-    const known = this.resolved.get(value);
+    if (this.#exhausted || (value.kind === 'scalar' && !textOf(value).includes('${'))) return value;
+    const known = this.#resolved.get(value);
     if (known) return known;
-    this.depth++;
-    const filled = value.kind === 'scalar' ? this.fillText(value) : mapChildren(value, (child) => this.fill(child));
-    this.depth--;
-    this.resolved.set(value, filled);
+    this.#depth++;
+    const filled = value.kind === 'scalar' ? this.#fillText(value) : mapChildren(value, (child) => this.fill(child));
+    this.#depth--;
+    this.#resolved.set(value, filled);
     return filled;
   }
 
-  private fillText(value: Value): Value {
+  #fillText(value: Value): Value {
     let text = textOf(value);
     const settled = new Set<string>();
     const follow = (reference: Reference): Value | undefined => {
-      const target = settled.has(reference.text) ? undefined : this.follow(reference, value.at);
+      const target = settled.has(reference.text) ? undefined : this.#follow(reference, value.at);
       // What a filled-in value still holds was left there on purpose.
       for (const left of target ? referencesIn(textOf(target)) : [reference]) settled.add(left.text);
       return target;
     };
-    for (let round = 0; round < MOST_ROUNDS && text.includes('${'); round++) {
+    for (let round = 0; round < MOST_ROUNDS && text.includes('${'); round += 1) {
       const [whole] = isWholeReference(text) ? referencesIn(text) : [];
       // The value takes the place of the reference, so a path in it is relative to the file that uses it.
       if (whole) return { ...(follow(whole) ?? withText(value, text)), at: value.at, keyAt: value.keyAt };
       const before = text;
-      text = replaceReferences(text, (reference) => this.asText(follow(reference), reference, value.at));
+      text = replaceReferences(text, (reference) => this.#asText(follow(reference), reference, value.at));
       if (text === before) break;
     }
     return withText(value, text);
   }
 
-  private asText(target: Value | undefined, { text }: Reference, at: Location): string {
+  #asText(target: Value | undefined, { text }: Reference, at: Location): string {
     if (!target) return text;
     if (target.kind === 'scalar') return keptText(target, this.report);
     this.report.error(
@@ -79,28 +79,28 @@ export class Interpolator {
     return text;
   }
 
-  private follow(reference: Reference, at: Location): Value | undefined {
-    const target = this.exhausted ? undefined : this.lookup(reference, at);
+  #follow(reference: Reference, at: Location): Value | undefined {
+    const target = this.#exhausted ? undefined : this.lookup(reference, at);
     if (!target) return undefined;
-    const start = this.trail.findIndex((step) => step.target === target);
-    if (start >= 0) return this.reportCycle(start, reference, at);
-    if (this.trail.length >= LIMITS.referenceChain || this.depth > 3 * LIMITS.nesting) {
-      return this.giveUp(at, `${reference.text} is part of a chain of more than ${LIMITS.referenceChain} references`);
+    const start = this.#trail.findIndex((step) => step.target === target);
+    if (start >= 0) return this.#reportCycle(start, reference, at);
+    if (this.#trail.length >= LIMITS.referenceChain || this.#depth > 3 * LIMITS.nesting) {
+      return this.#giveUp(at, `${reference.text} is part of a chain of more than ${LIMITS.referenceChain} references`);
     }
-    this.trail.push({ path: reference.path, target });
+    this.#trail.push({ path: reference.path, target });
     const filled = this.fill(target);
-    this.trail.pop();
-    const { weight, height } = this.sizeOf(filled);
-    this.added += weight;
+    this.#trail.pop();
+    const { weight, height } = this.#sizeOf(filled);
+    this.#added += weight;
     if (height > LIMITS.nesting) {
-      return this.giveUp(at, `${reference.text} is nested more than ${LIMITS.nesting} levels deep`);
+      return this.#giveUp(at, `${reference.text} is nested more than ${LIMITS.nesting} levels deep`);
     }
-    if (this.added <= LIMITS.expansion) return filled;
-    return this.giveUp(at, `${reference.text} makes the config grow by more than ${mebibytes(LIMITS.expansion)}`);
+    if (this.#added <= LIMITS.expansion) return filled;
+    return this.#giveUp(at, `${reference.text} makes the config grow by more than ${mebibytes(LIMITS.expansion)}`);
   }
 
-  private reportCycle(start: number, { path }: Reference, at: Location): undefined {
-    const cycle = this.trail.slice(start);
+  #reportCycle(start: number, { path }: Reference, at: Location): undefined {
+    const cycle = this.#trail.slice(start);
     return this.report.add({
       severity: cycle.every(({ target }) => isString(target)) ? 'error' : this.selfContaining,
       at,
@@ -109,22 +109,22 @@ export class Interpolator {
     });
   }
 
-  private giveUp(at: Location, summary: string): undefined {
-    if (!this.exhausted) this.report.error(at, summary, 'Use fewer variables inside variables.');
-    this.exhausted = true;
+  #giveUp(at: Location, summary: string): undefined {
+    if (!this.#exhausted) this.report.error(at, summary, 'Use fewer variables inside variables.');
+    this.#exhausted = true;
   }
 
-  private sizeOf(value: Value): Size {
+  #sizeOf(value: Value): Size {
     if (value.kind === 'scalar') return { weight: WEIGHT_OF_A_VALUE + textOf(value).length, height: 0 };
-    const known = this.sizes.get(value);
+    const known = this.#sizes.get(value);
     if (known) return known;
-    const parts = [...itemsOf(value), ...membersOf(value).values()].map((part) => this.sizeOf(part));
+    const parts = [...itemsOf(value), ...membersOf(value).values()].map((part) => this.#sizeOf(part));
     const keys = [...membersOf(value).keys()].reduce((sum, key) => sum + key.length, 0);
     const size = {
       weight: parts.reduce((sum, { weight }) => sum + weight, WEIGHT_OF_A_VALUE + keys),
       height: parts.reduce((most, { height }) => Math.max(most, height + 1), 1),
     };
-    this.sizes.set(value, size);
+    this.#sizes.set(value, size);
     return size;
   }
 }

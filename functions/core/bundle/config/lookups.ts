@@ -143,7 +143,7 @@ async function listServicePrincipals(api: WorkspaceApi, name: string): Promise<J
 
 async function listLegacyDashboards(api: WorkspaceApi): Promise<JsonObject[]> {
   const dashboards = new Map<string, JsonObject>();
-  for (let page = 1; page <= MOST_DASHBOARD_PAGES; page++) {
+  for (let page = 1; page <= MOST_DASHBOARD_PAGES; page += 1) {
     const before = dashboards.size;
     const { results } = await api.get('/api/2.0/preview/sql/dashboards', { page });
     for (const dashboard of asObjects(results)) dashboards.set(asText(dashboard.id), dashboard);

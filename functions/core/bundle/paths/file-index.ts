@@ -5,28 +5,28 @@ import { byText, childPath, nameOf, parentOf, relativeTo, treePath } from './tre
 
 /** A snapshot's files, as a file system to ask. */
 export class FileIndex {
-  private readonly files: ReadonlyMap<string, SnapshotFile>;
-  private readonly children = new Map<string, Set<string>>([['', new Set()]]);
+  readonly #files: ReadonlyMap<string, SnapshotFile>;
+  readonly #children = new Map<string, Set<string>>([['', new Set()]]);
 
   constructor(
     private readonly snapshot: Snapshot,
     private readonly readBlob: (id: string) => Promise<Uint8Array>,
   ) {
-    this.files = new Map(snapshot.files.map((file) => [file.path, file]));
-    for (const folder of snapshot.folders) this.namesIn(folder);
-    for (const { path } of snapshot.files) this.namesIn(parentOf(path)).add(nameOf(path));
+    this.#files = new Map(snapshot.files.map((file) => [file.path, file]));
+    for (const folder of snapshot.folders) this.#namesIn(folder);
+    for (const { path } of snapshot.files) this.#namesIn(parentOf(path)).add(nameOf(path));
   }
 
   file(path: string): SnapshotFile | undefined {
-    return this.files.get(path);
+    return this.#files.get(path);
   }
 
   isFolder(path: string): boolean {
-    return this.children.has(path);
+    return this.#children.has(path);
   }
 
   siblingsOf(path: string): Iterable<string> {
-    return this.children.get(parentOf(path)) ?? [];
+    return this.#children.get(parentOf(path)) ?? [];
   }
 
   read({ blob }: SnapshotFile): Promise<Uint8Array> {
@@ -39,11 +39,11 @@ export class FileIndex {
     for (const segment of pattern.split('/')) {
       const [name, test] = [literalName(segment), nameTest(segment)];
       paths = paths.flatMap((path) => {
-        const names = name === undefined ? [...(this.children.get(path) ?? [])].filter(test).sort(byText) : [name];
+        const names = name === undefined ? [...(this.#children.get(path) ?? [])].filter(test).sort(byText) : [name];
         return names.map((match) => childPath(path, match));
       });
     }
-    return paths.filter((path) => this.files.has(path));
+    return paths.filter((path) => this.#files.has(path));
   }
 
   /** A path as `validate` prints it: on disk for a folder, and from `/` for a commit. */
@@ -55,12 +55,12 @@ export class FileIndex {
     return treePath(relativeTo(treePath(this.snapshot.root ?? '/'), treePath(path)));
   }
 
-  private namesIn(folder: string): Set<string> {
-    const known = this.children.get(folder);
+  #namesIn(folder: string): Set<string> {
+    const known = this.#children.get(folder);
     if (known) return known;
     const names = new Set<string>();
-    this.children.set(folder, names);
-    this.namesIn(parentOf(folder)).add(nameOf(folder));
+    this.#children.set(folder, names);
+    this.#namesIn(parentOf(folder)).add(nameOf(folder));
     return names;
   }
 }

@@ -17,15 +17,15 @@ const NEVER_SYNCED = ['.git', '.databricks'];
 
 /** Gathers the files within a bundle's reach. Of their content it reads only `.gitignore`. */
 export class FileCollector {
-  private readonly files = new Map<string, Found>();
-  private readonly syncable = new Set<string>();
-  private readonly ignoredFolders = new Map<string, Promise<boolean>>();
-  private readonly skipped = new Map<string, 'symlink' | 'submodule'>();
-  private readonly folders = new Set<string>();
-  private readonly walked = new Set<string>();
-  private readonly ignoreRules = new Map<string, Promise<readonly PathTest[]>>();
+  readonly #files = new Map<string, Found>();
+  readonly #syncable = new Set<string>();
+  readonly #ignoredFolders = new Map<string, Promise<boolean>>();
+  readonly #skipped = new Map<string, 'symlink' | 'submodule'>();
+  readonly #folders = new Set<string>();
+  readonly #walked = new Set<string>();
+  readonly #ignoreRules = new Map<string, Promise<readonly PathTest[]>>();
   /** The highest folder whose `.gitignore` counts. */
-  private readonly top: string;
+  readonly #top: string;
 
   constructor(
     private readonly reader: TreeReader,
@@ -33,11 +33,11 @@ export class FileCollector {
     private readonly reach: Reach,
     private readonly report: Report,
   ) {
-    this.top = reader.tree.outsideGit ? commonRoot(folder, reach.syncRoots) : '';
+    this.#top = reader.tree.outsideGit ? commonRoot(folder, reach.syncRoots) : '';
   }
 
   async collect(configFiles: readonly Found[]): Promise<Pick<Snapshot, 'files' | 'folders'>> {
-    await this.takeWhole(await this.reader.find(this.folder));
+    await this.#takeWhole(await this.reader.find(this.folder));
     for (const [mentions, whole] of [
       [this.reach.folders, true],
       [this.reach.named, false],
@@ -45,57 +45,57 @@ export class FileCollector {
       for (const { pattern, at } of new Map(mentions.map((mention) => [mention.pattern, mention])).values()) {
         for (const found of (await orReport(this.reader.glob(pattern), at, this.report)) ?? []) {
           if (found.path.split('/').includes('.git')) continue;
-          if (found.type === 'file') this.take(found, whole);
-          else if (whole) await this.takeWhole(found);
-          else this.folders.add(found.path);
+          if (found.type === 'file') this.#take(found, whole);
+          else if (whole) await this.#takeWhole(found);
+          else this.#folders.add(found.path);
         }
       }
     }
-    for (const root of this.reach.includes.length > 0 ? this.reach.syncRoots : []) await this.takeIncluded(root);
-    for (const found of configFiles) this.take(found, false);
-    for (const [path, type] of this.skipped) {
-      if (!this.walked.has(path) && !this.syncable.has(path)) this.warnOfSkipped(path, type);
+    for (const root of this.reach.includes.length > 0 ? this.reach.syncRoots : []) await this.#takeIncluded(root);
+    for (const found of configFiles) this.#take(found, false);
+    for (const [path, type] of this.#skipped) {
+      if (!this.#walked.has(path) && !this.#syncable.has(path)) this.#warnOfSkipped(path, type);
     }
-    return { files: await this.describeFiles(), folders: [...this.folders].sort() };
+    return { files: await this.#describeFiles(), folders: [...this.#folders].sort() };
   }
 
   /** A sync follows a symlink only if `sync.paths` names it. */
-  private take(found: Found, isSyncable: boolean): void {
-    this.files.set(found.path, found);
-    if (isSyncable || found.path === found.realPath) this.syncable.add(found.path);
+  #take(found: Found, isSyncable: boolean): void {
+    this.#files.set(found.path, found);
+    if (isSyncable || found.path === found.realPath) this.#syncable.add(found.path);
   }
 
-  private async takeWhole(folder: Found | undefined): Promise<void> {
+  async #takeWhole(folder: Found | undefined): Promise<void> {
     if (!folder) return;
-    this.folders.add(folder.path);
-    if (folder.type === 'submodule') return this.warnOfSkipped(folder.path, folder.type);
-    const filter: Filter = async (found) => !this.walked.has(found.path) && !(await this.isIgnored(found));
-    if (await filter(folder)) await this.walk(folder, filter, true);
-    this.walked.add(folder.path);
+    this.#folders.add(folder.path);
+    if (folder.type === 'submodule') return this.#warnOfSkipped(folder.path, folder.type);
+    const filter: Filter = async (found) => !this.#walked.has(found.path) && !(await this.#isIgnored(found));
+    if (await filter(folder)) await this.#walk(folder, filter, true);
+    this.#walked.add(folder.path);
   }
 
-  private async takeIncluded(root: string): Promise<void> {
+  async #takeIncluded(root: string): Promise<void> {
     const patterns = this.reach.includes.map(({ text, at }) => rebasePattern(text, at, this.folder, root));
     const isIncluded = patternTest(patterns.filter((pattern) => !pattern.startsWith('!')));
     const folder = await this.reader.find(root);
     if (folder) {
-      await this.walk(folder, ({ path, type }) => type === 'folder' || isIncluded(relativeTo(root, path)), false);
+      await this.#walk(folder, ({ path, type }) => type === 'folder' || isIncluded(relativeTo(root, path)), false);
     }
   }
 
-  private async walk(folder: Found, filter: Filter, warns: boolean): Promise<void> {
+  async #walk(folder: Found, filter: Filter, warns: boolean): Promise<void> {
     for (const [name, type] of await this.reader.entries(folder.realPath)) {
-      if (this.files.size > LIMITS.files) return;
+      if (this.#files.size > LIMITS.files) return;
       const [path, realPath] = [childPath(folder.path, name), childPath(folder.realPath, name)];
       const found: Found = { path, realPath, type: type === 'symlink' ? 'file' : type };
       if (name === '.git' || !(await filter(found))) continue;
-      if (type === 'folder') await this.walk(found, filter, warns);
-      else if (type === 'file') this.take(found, true);
-      else if (warns) this.skipped.set(path, type);
+      if (type === 'folder') await this.#walk(found, filter, warns);
+      else if (type === 'file') this.#take(found, true);
+      else if (warns) this.#skipped.set(path, type);
     }
   }
 
-  private warnOfSkipped(path: string, type: 'symlink' | 'submodule'): void {
+  #warnOfSkipped(path: string, type: 'symlink' | 'submodule'): void {
     const hint =
       type === 'symlink'
         ? 'To upload what it points to, list that under sync.paths.'
@@ -107,24 +107,24 @@ export class FileCollector {
     );
   }
 
-  private async isIgnored({ path, type }: Pick<Found, 'path' | 'type'>): Promise<boolean> {
-    if (path === this.top || !isWithin(this.top, path)) return false;
+  async #isIgnored({ path, type }: Pick<Found, 'path' | 'type'>): Promise<boolean> {
+    if (path === this.#top || !isWithin(this.#top, path)) return false;
     const parent = parentOf(path);
-    const isParentIgnored = this.ignoredFolders.get(parent) ?? this.isIgnored({ path: parent, type: 'folder' });
-    this.ignoredFolders.set(parent, isParentIgnored);
+    const isParentIgnored = this.#ignoredFolders.get(parent) ?? this.#isIgnored({ path: parent, type: 'folder' });
+    this.#ignoredFolders.set(parent, isParentIgnored);
     if ((await isParentIgnored) || NEVER_SYNCED.includes(nameOf(path))) return true;
-    return (await this.rulesFor(parent)).some((test) => test(path, type !== 'file'));
+    return (await this.#rulesFor(parent)).some((test) => test(path, type !== 'file'));
   }
 
   /** One test for each `.gitignore` from the top down to this folder. */
-  private rulesFor(folder: string): Promise<readonly PathTest[]> {
-    const rules = this.ignoreRules.get(folder) ?? this.readRules(folder);
-    this.ignoreRules.set(folder, rules);
+  #rulesFor(folder: string): Promise<readonly PathTest[]> {
+    const rules = this.#ignoreRules.get(folder) ?? this.#readRules(folder);
+    this.#ignoreRules.set(folder, rules);
     return rules;
   }
 
-  private async readRules(folder: string): Promise<readonly PathTest[]> {
-    const inherited = folder === this.top ? [] : await this.rulesFor(parentOf(folder));
+  async #readRules(folder: string): Promise<readonly PathTest[]> {
+    const inherited = folder === this.#top ? [] : await this.#rulesFor(parentOf(folder));
     const found = await orReport(this.reader.find(childPath(folder, '.gitignore')), undefined, this.report);
     if (found?.type !== 'file' || (await this.reader.describe(found)).size > LIMITS.configFileBytes) return inherited;
     const content = await this.reader.tree.read(found.realPath);
@@ -132,14 +132,14 @@ export class FileCollector {
     return [...inherited, (path, isFolder) => test(relativeTo(folder, path), isFolder)];
   }
 
-  private async describeFiles(): Promise<SnapshotFile[]> {
-    if (this.files.size > LIMITS.files) {
+  async #describeFiles(): Promise<SnapshotFile[]> {
+    if (this.#files.size > LIMITS.files) {
       const hint = 'List what it does not need in .gitignore, or narrow sync.paths.';
       return this.report.error(undefined, `the bundle has more than ${counted(LIMITS.files)} files`, hint) ?? [];
     }
-    const sorted = [...this.files.values()].sort((a, b) => byText(a.path, b.path));
+    const sorted = [...this.#files.values()].sort((a, b) => byText(a.path, b.path));
     return mapLimited(sorted, READ_WIDTH, async (found) => {
-      const skipped = this.syncable.has(found.path) ? (await this.isIgnored(found)) && 'ignored' : 'symlink';
+      const skipped = this.#syncable.has(found.path) ? (await this.#isIgnored(found)) && 'ignored' : 'symlink';
       return { ...(await this.reader.describe(found)), ...(skipped && { skipped }) };
     });
   }

@@ -20,7 +20,7 @@ export const READ_WIDTH = 8;
 export class ConfigReader {
   /** Every file that was read. */
   readonly found: Found[] = [];
-  private readonly allowance = fullAllowance();
+  readonly #allowance = fullAllowance();
 
   constructor(
     private readonly reader: TreeReader,
@@ -29,11 +29,11 @@ export class ConfigReader {
   ) {}
 
   async readConfig(): Promise<Snapshot['configFiles'] | undefined> {
-    const rootFile = await this.findRootFile();
-    const [root] = rootFile ? await this.parseAll([rootFile], this.report) : [];
+    const rootFile = await this.#findRootFile();
+    const [root] = rootFile ? await this.#parseAll([rootFile], this.report) : [];
     if (!root) return undefined;
-    const included = await this.findIncluded(itemsOf(get(thaw(root.content, root.file), 'include')));
-    return [root, ...(await this.parseAll(included, this.report))];
+    const included = await this.#findIncluded(itemsOf(get(thaw(root.content, root.file), 'include')));
+    return [root, ...(await this.#parseAll(included, this.report))];
   }
 
   async readOverrides(targets: readonly string[]): Promise<Snapshot['overrides']> {
@@ -42,13 +42,13 @@ export class ConfigReader {
       const report = new Report();
       const path = treePath(this.folder, '.databricks/bundle', target, 'variable-overrides.json');
       const found = await orReport(this.reader.find(path), undefined, report);
-      const [parsed] = found?.type === 'file' ? await this.parseAll([found], report, true) : [];
+      const [parsed] = found?.type === 'file' ? await this.#parseAll([found], report, true) : [];
       if (parsed || report.failed) overrides.push({ target, parsed, problems: report.diagnostics });
     }
     return overrides;
   }
 
-  private async findRootFile(): Promise<Found | undefined> {
+  async #findRootFile(): Promise<Found | undefined> {
     const paths = ROOT_FILES.map((name) => childPath(this.folder, name));
     const found = await Promise.all(paths.map((path) => orReport(this.reader.find(path), undefined, this.report)));
     const [first, second] = found.filter((file) => file?.type === 'file');
@@ -58,29 +58,29 @@ export class ConfigReader {
       return this.report.error(undefined, summary, 'Add one, or name the folder that holds the bundle.');
     }
     if (!second) return first;
-    const summary = `the bundle has two root files, ${this.nameOf(first)} and ${this.nameOf(second)}`;
-    return this.report.error(this.startOf(second), summary, 'Keep one of them.');
+    const summary = `the bundle has two root files, ${this.#nameOf(first)} and ${this.#nameOf(second)}`;
+    return this.report.error(this.#startOf(second), summary, 'Keep one of them.');
   }
 
-  private async findIncluded(entries: readonly Value[]): Promise<Found[]> {
+  async #findIncluded(entries: readonly Value[]): Promise<Found[]> {
     const seen = new Set(ROOT_FILES.map((name) => childPath(this.folder, name)));
     const included: Found[] = [];
     for (const entry of entries.filter(textOf)) {
-      for (const match of await this.matchesOf(entry)) {
+      for (const match of await this.#matchesOf(entry)) {
         if (seen.has(match.path)) continue;
         seen.add(match.path);
         if (match.type === 'file' && /\.(ya?ml|json)$/.test(match.path)) {
           included.push(match);
         } else {
           const hint = '"include" lists config files. To upload other files, list them under sync.include.';
-          this.report.error(entry.at, `${this.nameOf(match)} is included, but is not a YAML or JSON file`, hint);
+          this.report.error(entry.at, `${this.#nameOf(match)} is included, but is not a YAML or JSON file`, hint);
         }
       }
     }
     return included;
   }
 
-  private async matchesOf(entry: Value): Promise<Found[]> {
+  async #matchesOf(entry: Value): Promise<Found[]> {
     const text = textOf(entry);
     const refuse = (problem: string, hint: string): Found[] =>
       this.report.error(entry.at, `the include ${text} ${problem}`, hint) ?? [];
@@ -98,16 +98,16 @@ export class ConfigReader {
     );
   }
 
-  private async parseAll(files: readonly Found[], report: Report, asJson = false): Promise<ConfigFile[]> {
-    if (!(await this.areWithinLimits(files, report))) return [];
+  async #parseAll(files: readonly Found[], report: Report, asJson = false): Promise<ConfigFile[]> {
+    if (!(await this.#areWithinLimits(files, report))) return [];
     const read = await mapLimited(files, READ_WIDTH, async (found) => ({
       found,
       bytes: await this.reader.tree.read(found.realPath),
     }));
     this.found.push(...files);
     return read.flatMap(({ found, bytes }) => {
-      if (this.allowance.values < 0 || this.allowance.characters < 0) return [];
-      const [file, at, text] = [this.nameOf(found), this.startOf(found), decodeText(bytes)];
+      if (this.#allowance.values < 0 || this.#allowance.characters < 0) return [];
+      const [file, at, text] = [this.#nameOf(found), this.#startOf(found), decodeText(bytes)];
       if (text === undefined) {
         return (
           report.error({ ...at, line: firstUnreadableLine(bytes) }, `${file} is not UTF-8 text`, 'Save it as UTF-8.') ??
@@ -123,12 +123,12 @@ export class ConfigReader {
           ) ?? []
         );
       }
-      const content = discreetly(text, report, (own) => parseYaml(text, file, own, this.allowance));
+      const content = discreetly(text, report, (own) => parseYaml(text, file, own, this.#allowance));
       return content ? [{ file, content }] : [];
     });
   }
 
-  private async areWithinLimits(files: readonly Found[], report: Report): Promise<boolean> {
+  async #areWithinLimits(files: readonly Found[], report: Report): Promise<boolean> {
     const refuse = (at: Location | undefined, summary: string): boolean =>
       report.error(at, summary, 'Split it into smaller ones.') ?? false;
     if (files.length > LIMITS.configFiles) {
@@ -137,18 +137,18 @@ export class ConfigReader {
     const sizes = await mapLimited(files, READ_WIDTH, async (file) => (await this.reader.describe(file)).size);
     const huge = files[sizes.findIndex((size) => size > LIMITS.configFileBytes)];
     if (huge) {
-      return refuse(this.startOf(huge), `${this.nameOf(huge)} is larger than ${mebibytes(LIMITS.configFileBytes)}`);
+      return refuse(this.#startOf(huge), `${this.#nameOf(huge)} is larger than ${mebibytes(LIMITS.configFileBytes)}`);
     }
     if (sizes.reduce((sum, size) => sum + size, 0) <= LIMITS.configBytes) return true;
     return refuse(undefined, `the bundle's config is larger than ${mebibytes(LIMITS.configBytes)}`);
   }
 
-  private nameOf({ path }: Found): string {
+  #nameOf({ path }: Found): string {
     return relativeTo(this.folder, path);
   }
 
-  private startOf(found: Found): Location {
-    return { file: this.nameOf(found), line: 1, column: 1 };
+  #startOf(found: Found): Location {
+    return { file: this.#nameOf(found), line: 1, column: 1 };
   }
 }
 

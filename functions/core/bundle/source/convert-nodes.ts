@@ -27,10 +27,10 @@ interface Anchored {
 /** Turns the parser's nodes into ours, writing out aliases and merge keys. */
 export class Converter {
   /** `undefined` while the anchored value is still being read. */
-  private readonly anchors = new Map<string, Anchored | undefined>();
-  private deepest = 0;
-  private failed = false;
-  private exhausted = false;
+  readonly #anchors = new Map<string, Anchored | undefined>();
+  #deepest = 0;
+  #failed = false;
+  #exhausted = false;
 
   constructor(
     private readonly locate: (offset: number) => Location,
@@ -39,69 +39,69 @@ export class Converter {
   ) {}
 
   convertDocument(contents: ParsedNode | null): StoredNode | undefined {
-    const root = this.convert(contents, this.locate(0), 0);
-    return this.failed ? undefined : root;
+    const root = this.#convert(contents, this.locate(0), 0);
+    return this.#failed ? undefined : root;
   }
 
-  private convert(node: ParsedNode | null, near: Location, depth: number): StoredNode {
+  #convert(node: ParsedNode | null, near: Location, depth: number): StoredNode {
     const at = node ? this.locate(node.range[0]) : near;
     const empty: StoredNode = { at: [at.line, at.column], plain: '' };
-    if (!node || !this.spend(at, depth, 1, isScalar(node) ? node.source.length : 0)) return empty;
-    if (isAlias(node)) return this.follow(node.source, at, depth) ?? empty;
+    if (!node || !this.#spend(at, depth, 1, isScalar(node) ? node.source.length : 0)) return empty;
+    if (isAlias(node)) return this.#follow(node.source, at, depth) ?? empty;
     if (node.tag && !STANDARD_TAG.test(node.tag)) {
-      this.fail(
+      this.#fail(
         at,
         `the YAML tag ${node.tag} is not supported`,
         'Remove it, or quote the value if it starts with "!".',
       );
     }
-    if (!node.anchor) return this.convertContent(node, at, depth);
+    if (!node.anchor) return this.#convertContent(node, at, depth);
 
-    const before = { ...this.left, deepest: this.deepest };
-    this.anchors.set(node.anchor, undefined);
-    this.deepest = depth;
-    const anchored: StoredNode = { ...this.convertContent(node, at, depth), anchor: true };
+    const before = { ...this.left, deepest: this.#deepest };
+    this.#anchors.set(node.anchor, undefined);
+    this.#deepest = depth;
+    const anchored: StoredNode = { ...this.#convertContent(node, at, depth), anchor: true };
     const size = isScalar(node) ? node.source.length : 0;
     const cost = {
       values: before.values - this.left.values,
       characters: before.characters - this.left.characters + size,
     };
-    this.anchors.set(node.anchor, { node: anchored, cost, height: this.deepest - depth });
-    this.deepest = Math.max(this.deepest, before.deepest);
+    this.#anchors.set(node.anchor, { node: anchored, cost, height: this.#deepest - depth });
+    this.#deepest = Math.max(this.#deepest, before.deepest);
     return anchored;
   }
 
-  private convertContent(node: ParsedNode, place: Location, depth: number): StoredNode {
+  #convertContent(node: ParsedNode, place: Location, depth: number): StoredNode {
     const at = [place.line, place.column] as const;
-    if (isMap(node)) return { at, members: this.convertMembers(node, place, depth) };
-    if (isSeq(node)) return { at, items: node.items.map((item) => this.convert(item, place, depth + 1)) };
+    if (isMap(node)) return { at, members: this.#convertMembers(node, place, depth) };
+    if (isSeq(node)) return { at, items: node.items.map((item) => this.#convert(item, place, depth + 1)) };
     const isPlain = node.tag ? !/^!$|:str$/.test(node.tag) : isScalar(node) && node.type === 'PLAIN';
     return isPlain ? { at, plain: node.source } : { at, text: node.source };
   }
 
   /** Of two members with one key the later wins. That holds among merged maps too, unlike in most YAML readers. */
-  private convertMembers({ items }: YAMLMap.Parsed, near: Location, depth: number): StoredMember[] {
+  #convertMembers({ items }: YAMLMap.Parsed, near: Location, depth: number): StoredMember[] {
     const own = new Map<string, StoredMember>();
     let merged: readonly StoredMember[] | undefined;
     for (const { key, value } of items) {
       const at = key ? this.locate(key.range[0]) : near;
-      const name = this.convert(key, at, depth);
-      const member = this.convert(value, at, depth + 1);
+      const name = this.#convert(key, at, depth);
+      const member = this.#convert(value, at, depth + 1);
       const text = name.plain ?? name.text;
       if (text === undefined) {
-        this.fail(at, 'a key must be plain text', 'If a value starts with "{" or "[", put it in quotes.');
+        this.#fail(at, 'a key must be plain text', 'If a value starts with "{" or "[", put it in quotes.');
       } else if (name.plain !== '<<') {
         const earlier = own.get(text);
-        if (earlier && !this.exhausted) {
+        if (earlier && !this.#exhausted) {
           this.report.warn(at, `"${text}" replaces the same key on line ${earlier[1]}`, 'Keep one of them.');
         }
         own.set(text, [text, at.line, at.column, member]);
       } else if (merged) {
-        this.fail(at, 'this map has a second merge key "<<"', 'Merge several maps in one line: "<<: [*a, *b]".');
+        this.#fail(at, 'this map has a second merge key "<<"', 'Merge several maps in one line: "<<: [*a, *b]".');
       } else {
         const maps = member.items ?? [member];
         if (maps.some(({ members }) => !members)) {
-          this.fail(at, '"<<" can merge only maps', 'Name the anchor of a map.');
+          this.#fail(at, '"<<" can merge only maps', 'Name the anchor of a map.');
         }
         merged = maps.flatMap(({ members }) => members ?? []);
       }
@@ -109,31 +109,31 @@ export class Converter {
     return merged ? [...new Map([...merged, ...own.values()].map((one) => [one[0], one])).values()] : [...own.values()];
   }
 
-  private follow(name: string, at: Location, depth: number): StoredNode | undefined {
-    const anchored = this.anchors.get(name);
+  #follow(name: string, at: Location, depth: number): StoredNode | undefined {
+    const anchored = this.#anchors.get(name);
     if (anchored) {
       const { node, cost, height } = anchored;
-      return this.spend(at, depth + height, cost.values, cost.characters) ? node : undefined;
+      return this.#spend(at, depth + height, cost.values, cost.characters) ? node : undefined;
     }
-    if (this.anchors.has(name)) {
-      this.fail(at, `the anchor "${name}" contains itself`, 'Move this alias out of it.');
+    if (this.#anchors.has(name)) {
+      this.#fail(at, `the anchor "${name}" contains itself`, 'Move this alias out of it.');
     } else {
-      this.fail(at, `the alias *${name} is not defined`, `Define &${name} earlier in this file, or quote the value.`);
+      this.#fail(at, `the alias *${name} is not defined`, `Define &${name} earlier in this file, or quote the value.`);
     }
     return { at: [at.line, at.column], members: [] };
   }
 
-  private spend(at: Location, depth: number, values: number, characters: number): boolean {
-    if (this.exhausted) return false;
-    this.deepest = Math.max(this.deepest, depth);
+  #spend(at: Location, depth: number, values: number, characters: number): boolean {
+    if (this.#exhausted) return false;
+    this.#deepest = Math.max(this.#deepest, depth);
     this.left.values -= values;
     this.left.characters -= characters;
     if (depth > LIMITS.nesting) {
-      this.fail(at, ...TOO_DEEP);
+      this.#fail(at, ...TOO_DEEP);
     } else if (this.left.values < 0 || this.left.characters < 0) {
       const limit =
         this.left.values < 0 ? `${counted(LIMITS.values)} values` : `${mebibytes(LIMITS.expansion)} of text`;
-      this.fail(
+      this.#fail(
         at,
         `the config expands to more than ${limit}`,
         'Use fewer aliases inside anchors, or split the bundle.',
@@ -141,12 +141,12 @@ export class Converter {
     } else {
       return true;
     }
-    this.exhausted = true;
+    this.#exhausted = true;
     return false;
   }
 
-  private fail(at: Location, summary: string, hint: string): void {
-    if (!this.exhausted) this.report.error(at, summary, hint);
-    this.failed = true;
+  #fail(at: Location, summary: string, hint: string): void {
+    if (!this.#exhausted) this.report.error(at, summary, hint);
+    this.#failed = true;
   }
 }

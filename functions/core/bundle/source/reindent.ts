@@ -42,30 +42,30 @@ export function indentContinuations(text: string): Reindented {
 }
 
 class OpenValue {
-  private depth = 0;
-  private quote = '';
-  private previous = '';
+  #depth = 0;
+  #quote = '';
+  #previous = '';
 
   constructor(readonly indent: number) {}
 
   closesIn(line: string): boolean {
-    for (let offset = 0; offset < line.length; offset++) {
+    for (let offset = 0; offset < line.length; offset += 1) {
       const character = line.charAt(offset);
-      if (this.quote) {
-        const isEscape = this.quote === '"' ? character === '\\' : line.startsWith("''", offset);
+      if (this.#quote) {
+        const isEscape = this.#quote === '"' ? character === '\\' : line.startsWith("''", offset);
         if (isEscape) offset++;
-        else if (character === this.quote) this.quote = '';
+        else if (character === this.#quote) this.#quote = '';
       } else if (character === '#' && line.charAt(offset - 1).trim() === '') {
         break;
-      } else if ('"\''.includes(character) && BEFORE_QUOTE.test(this.previous)) {
-        this.quote = character;
+      } else if ('"\''.includes(character) && BEFORE_QUOTE.test(this.#previous)) {
+        this.#quote = character;
       } else if ('[{'.includes(character)) {
-        this.depth++;
+        this.#depth++;
       } else if (']}'.includes(character)) {
-        this.depth--;
+        this.#depth--;
       }
-      if (character.trim()) this.previous = character;
-      if (!this.quote && this.depth === 0) return true;
+      if (character.trim()) this.#previous = character;
+      if (!this.#quote && this.#depth === 0) return true;
     }
     return false;
   }

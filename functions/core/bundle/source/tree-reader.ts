@@ -17,19 +17,19 @@ export interface Found {
 
 /** A tree with symlinks followed, as long as they stay inside it. Each folder is listed once. */
 export class TreeReader {
-  private readonly listings = new Map<string, Promise<ReadonlyMap<string, TreeEntry['type']>>>();
+  readonly #listings = new Map<string, Promise<ReadonlyMap<string, TreeEntry['type']>>>();
 
   constructor(readonly tree: SourceTree) {}
 
   /** In order of name. `realPath` holds no symlink. */
   entries(realPath: string): Promise<ReadonlyMap<string, TreeEntry['type']>> {
     const listing =
-      this.listings.get(realPath) ??
+      this.#listings.get(realPath) ??
       this.tree.list(realPath).then((entries = []) => {
         const sorted = entries.toSorted((a, b) => byText(a.name, b.name));
         return new Map(sorted.map(({ name, type }) => [name, type]));
       });
-    this.listings.set(realPath, listing);
+    this.#listings.set(realPath, listing);
     return listing;
   }
 
@@ -43,7 +43,7 @@ export class TreeReader {
     if (++followed.links > LIMITS.symlinkChain) {
       throw new BadSymlink(`the symlink ${realPath} leads in a circle`, 'Point it at a file or folder.');
     }
-    const target = await this.find(await this.targetOf(realPath), followed);
+    const target = await this.find(await this.#targetOf(realPath), followed);
     return target && { ...target, path };
   }
 
@@ -55,7 +55,7 @@ export class TreeReader {
       const test = nameTest(segment);
       const next: string[][] = [];
       for (const path of paths) {
-        const names = name === undefined ? (await this.namesIn(path)).filter(test) : [name];
+        const names = name === undefined ? (await this.#namesIn(path)).filter(test) : [name];
         next.push(names.map((match) => childPath(path, match)));
       }
       paths = next.flat();
@@ -70,12 +70,12 @@ export class TreeReader {
     return { path, blob, size, ...(executable && { executable }) };
   }
 
-  private async namesIn(path: string): Promise<string[]> {
+  async #namesIn(path: string): Promise<string[]> {
     const folder = await this.find(path);
     return folder?.type === 'folder' ? [...(await this.entries(folder.realPath)).keys()] : [];
   }
 
-  private async targetOf(link: string): Promise<string> {
+  async #targetOf(link: string): Promise<string> {
     const text = toText(await this.tree.read(link));
     const { root } = this.tree;
     const onDisk = root === undefined ? '..' : treePath(relativeTo(treePath(root), treePath(text)));

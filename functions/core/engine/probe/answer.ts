@@ -20,17 +20,17 @@ export function probeIn(body: string): Probe | undefined {
  * Lets a function answer a probe besides its usual work. The checks are made here, and not by the command, because
  * only here are the role, the network and the secrets those that a deploy has. A probe comes in a group of its own.
  */
-export const answeringProbes =
-  <Given extends Services, Unit extends Work>(
-    examine: (services: NoInfer<Given>, probe: Probe) => Promise<Check[]>,
-    handle: (services: Given, work: Unit) => Promise<unknown>,
-  ) =>
-  async (services: Given, work: Unit): Promise<unknown> => {
+export function answeringProbes<Given extends Services, Unit extends Work>(
+  examine: (services: NoInfer<Given>, probe: Probe) => Promise<Check[]>,
+  handle: (services: Given, work: Unit) => Promise<unknown>,
+): (services: Given, work: Unit) => Promise<unknown> {
+  return async (services, work) => {
     const probe = probeIn(work.bodies[0]);
     if (!probe) return handle(services, work);
     const answer = { settings: digestOfSettings(services.settings), checks: await examine(services, probe) };
     return putValue(services.store, PROBE_ANSWER, keys.probe(probe.id, work.queue), answer);
   };
+}
 
 /** Passes with the words that `look` returns, or fails with its error. `hint` is for an error that has none. */
 export async function checked(

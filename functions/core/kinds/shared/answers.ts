@@ -20,9 +20,9 @@ export async function accepted(request: Promise<unknown>): Promise<boolean> {
 }
 
 /** `nameOf` for a kind whose name is made of these fields. */
-export const nameFrom =
-  (...fields: readonly string[]) =>
-  (config: JsonObject): string | undefined => {
+export function nameFrom(...fields: readonly string[]): (config: JsonObject) => string | undefined {
+  return (config) => {
     const parts = fields.map((field) => asText(config[field]));
     return parts.every(Boolean) ? parts.join('.') : undefined;
   };
+}

@@ -38,10 +38,14 @@ export const untilMissing =
     (await unlessMissing(api.get(itemPath(collection, id)))) ? wait(`${noun} "${id}" is being deleted`) : done();
 
 /** `find` where the id is known before the create. */
-export const findByName =
-  (nameOf: Kind['nameOf'], read: Kind['read'], idField = 'name') =>
-  async (call: Creating): Promise<string[]> => {
+export function findByName(
+  nameOf: Kind['nameOf'],
+  read: Kind['read'],
+  idField = 'name',
+): (call: Creating) => Promise<string[]> {
+  return async (call) => {
     const id = nameOf(call.config);
     const found: JsonObject | undefined = id ? await unlessMissing(read({ ...call, id })) : undefined;
     return id && found ? [asText(found[idField]) || id] : [];
   };
+}

@@ -14,13 +14,13 @@ interface SecretUse<Credentials, Client> {
 
 /** Clients by name. Each is kept, with the tokens that it has cached, until its secret is rotated. */
 export class ClientsBySecret<Client> {
-  private readonly clients = new Map<string, { readonly text: string; readonly client: Client }>();
+  readonly #clients = new Map<string, { readonly text: string; readonly client: Client }>();
 
   constructor(private readonly secrets: Secrets) {}
 
   async get<Credentials>(name: string, use: SecretUse<Credentials, Client>): Promise<Client> {
     const text = await this.secrets.read(use.secret);
-    const known = this.clients.get(name);
+    const known = this.#clients.get(name);
     if (known?.text === text) return known.client;
 
     const hint = `Store JSON in it with ${use.expected}.`;
@@ -30,7 +30,7 @@ export class ClientsBySecret<Client> {
     const credentials = use.schema.safeParse(json);
     if (!credentials.success) throw new Refusal(`the secret ${use.secret} holds no usable credentials`, hint);
     const client = use.connect(credentials.data);
-    this.clients.set(name, { text, client });
+    this.#clients.set(name, { text, client });
     return client;
   }
 }

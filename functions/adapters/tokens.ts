@@ -14,8 +14,8 @@ export interface IssuedToken {
 
 /** Keeps a short-lived token until it nearly expires. Callers that arrive together share one request. */
 export class TokenCache {
-  private current: { readonly value: string; readonly renewAt: number } | undefined;
-  private pending: Promise<string> | undefined;
+  #current: { readonly value: string; readonly renewAt: number } | undefined;
+  #pending: Promise<string> | undefined;
 
   constructor(
     private readonly clock: Clock,
@@ -23,22 +23,22 @@ export class TokenCache {
   ) {}
 
   async get(): Promise<string> {
-    if (this.current && this.clock.now() < this.current.renewAt) return this.current.value;
-    this.pending ??= this.renew().finally(() => {
-      this.pending = undefined;
+    if (this.#current && this.clock.now() < this.#current.renewAt) return this.#current.value;
+    this.#pending ??= this.#renew().finally(() => {
+      this.#pending = undefined;
     });
-    return this.pending;
+    return this.#pending;
   }
 
   /** Drops a token that was rejected, unless another caller has already replaced it. */
   discard(value: string): void {
-    if (this.current?.value === value) this.current = undefined;
+    if (this.#current?.value === value) this.#current = undefined;
   }
 
-  private async renew(): Promise<string> {
+  async #renew(): Promise<string> {
     const askedAt = this.clock.now();
     const { value, lifetimeMs } = await this.issue();
-    this.current = { value, renewAt: askedAt + lifetimeMs - Math.min(5 * MINUTE, lifetimeMs / 2) };
+    this.#current = { value, renewAt: askedAt + lifetimeMs - Math.min(5 * MINUTE, lifetimeMs / 2) };
     return value;
   }
 }
