@@ -8,7 +8,7 @@ module.exports = {
     rule(
       'core-does-no-io',
       { path: '^functions/core/' },
-      { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|path|buffer)(/posix)?$' },
+      { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|path|buffer|querystring)(/posix)?$' },
     ),
     rule('adapters-import-only-core', { path: '^functions/adapters/' }, { path: '^(infra/|functions/[^/]+$)' }),
     rule('functions-never-import-infra', { path: '^functions/' }, { path: '^infra/' }),
