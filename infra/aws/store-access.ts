@@ -48,6 +48,7 @@ const GRANTS: Readonly<Record<keyof typeof keys, Grant>> = {
   notice: { pattern: 'notices/*', writers: [...INGEST, 'sweeper'], readers: ['reporter'] },
   alerted: { pattern: 'alerts/*', writers: ['reporter'] },
   rejected: { pattern: 'rejected/*', writers: ['requests', 'planner', ...APPLY, 'reporter', 'sweeper'] },
+  lastSweep: { pattern: 'probes/last-sweep.json', writers: ['sweeper'] },
   probe: { pattern: 'probes/*', writers: ['requests', 'planner', ...APPLY, 'reporter'] },
   linkKey: { pattern: 'keys/links.json', writers: ['reporter'], readers: ['page'] },
 };

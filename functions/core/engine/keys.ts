@@ -47,6 +47,7 @@ export const keys = {
   alerted: (id: string) => `alerts/${id}.json`,
   rejected: (id: string) => `rejected/${id}.json`,
   probe: (id: string, queue: string) => `probes/${id}/${queue}.json`,
+  lastSweep: () => 'probes/last-sweep.json',
   linkKey: () => 'keys/links.json',
 };
 

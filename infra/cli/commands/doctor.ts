@@ -9,6 +9,7 @@ import { command } from '../../../functions/core/shell.ts';
 import { checkAddresses } from '../doctor/addresses.ts';
 import { checkFunctions } from '../doctor/functions.ts';
 import { checkQueues } from '../doctor/queues.ts';
+import { checkSweeper } from '../doctor/sweeper.ts';
 import { print, printJson } from '../output.ts';
 import { listDeployments } from '../stack/names.ts';
 import { DEFAULT_TIMEOUT_SECONDS } from '../stack/polling.ts';
@@ -72,7 +73,7 @@ async function examine(flags: DoctorFlags): Promise<Check[]> {
     // A local stack changes its settings, to point at its stand-ins.
     checkFunctions(stack, timeout, stack.isLocal ? undefined : settings),
   ]);
-  return [file, installed, bucket, ...queues, ...addresses, ...functions];
+  return [file, installed, bucket, ...queues, ...addresses, await checkSweeper(stack), ...functions];
 }
 
 function report(checks: readonly Check[]): string {

@@ -1,11 +1,11 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { expect, test, vi } from 'vitest';
-import { SECOND } from '../../../functions/core/clock.ts';
+import { HOUR, SECOND } from '../../../functions/core/clock.ts';
 import { keys } from '../../../functions/core/engine/keys.ts';
 import { examineForges } from '../../../functions/core/engine/probe/forges.ts';
-import { PROBE_ANSWER } from '../../../functions/core/engine/records/probe.ts';
-import { readValue } from '../../../functions/core/engine/records/record.ts';
+import { LAST_SWEEP, PROBE_ANSWER } from '../../../functions/core/engine/records/probe.ts';
+import { putValue, readValue } from '../../../functions/core/engine/records/record.ts';
 import { QUEUE_NAMES } from '../../../functions/core/ports.ts';
 import { localAccount } from '../../../infra/local/account.ts';
 import { memoryForge } from '../../../infra/local/forge/memory-forge.ts';
@@ -28,7 +28,11 @@ test('doctor passes a sound stack, and names each broken link with its remedy', 
     mishap: ({ name }) => (failing.includes(name) ? 'fail' : undefined),
   });
   await push(bundle({}));
+  await stack.sweep();
+  await stack.idle();
   const sound = await run('doctor');
+  expect(sound.stdout).toMatch(/^ok +function sweeper +last swept/m);
+  expect(sound.stdout).toMatch(/^ok +builder/m);
   expect(sound).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/ok +workspace local +signed in .* as tester@/),
@@ -48,6 +52,7 @@ test('doctor passes a sound stack, and names each broken link with its remedy', 
   );
 
   failing = ['files', 'page', 'sweeper'];
+  await putValue(stack.store, LAST_SWEEP, keys.lastSweep(), { at: Date.now() - HOUR });
   write({ 'brickwright.yml': 'forges: [' });
   stack.workspace.faults.fail('GET /api/2.0/preview/scim', { status: 403, message: 'no entry', times: 9 });
   stack.forge.failNext('GET /repos/acme/data', 404);
@@ -70,6 +75,7 @@ test('doctor passes a sound stack, and names each broken link with its remedy', 
     settings: failed('brickwright.yml:1', 'Check the indentation'),
     'dead letters': failed('1 message on apply-dead-letters', 'sweeper'),
     'function files': failed('no answer on the files queue', 'log'),
+    'function sweeper': failed('last swept 1h', 'every 5 minutes'),
     'function page': failed('answered 50', 'log'),
     'repository local/acme/data': failed('(only for ', 'has access to the repository'),
     'workspace local': failed('no entry', '/brickwright/workspace'),

@@ -29,5 +29,12 @@ export function examineWorkspaces(services: WorkspaceServices): Promise<Check[]>
       return 'it can be read';
     }),
   );
-  return Promise.all([...signIns, ...reads]);
+  const { builder } = services;
+  const building =
+    builder &&
+    checked('builder', "Check the stack's CodeBuild project, and that the planner can reach CodeBuild.", async () => {
+      await builder.find('probe');
+      return 'its builds can be listed';
+    });
+  return Promise.all(present([...signIns, ...reads, building]));
 }

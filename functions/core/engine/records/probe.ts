@@ -17,6 +17,8 @@ const ProbeAnswer = z.object({ settings: z.string(), checks: z.array(Check) });
 export type ProbeAnswer = z.infer<typeof ProbeAnswer>;
 export const PROBE_ANSWER = format('probe', 1, ProbeAnswer);
 
+export const LAST_SWEEP = format('last-sweep', 1, z.object({ at: z.number() }));
+
 /** The same for the file and for the copy that is packaged as JSON. */
 export const digestOfSettings = (settings: Settings): string =>
   sha256(canonicalJson(parseJson(stringifyJson(settings))));

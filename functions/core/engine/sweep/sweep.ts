@@ -7,7 +7,8 @@ import { queuePreviews, queueRequests, wakePlanner } from '../messages.ts';
 import { DEPLOYMENT, type Deployment } from '../records/deployment.ts';
 import { DESIRED, type Desired } from '../records/desired.ts';
 import { DRIFT, steadyRun } from '../records/drift.ts';
-import { readValue } from '../records/record.ts';
+import { LAST_SWEEP } from '../records/probe.ts';
+import { putValue, readValue } from '../records/record.ts';
 
 const QUIET = 4 * MINUTE;
 
@@ -25,6 +26,7 @@ export async function sweep(services: Services): Promise<void> {
       log.count('MessagesFailed');
     }),
   );
+  await putValue(store, LAST_SWEEP, keys.lastSweep(), { at: services.clock.now() });
 }
 
 async function lookAt(services: Services, deployment: string): Promise<void> {
