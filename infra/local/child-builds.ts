@@ -11,7 +11,7 @@ import { inScratchFolder } from '../builder/files.ts';
 
 /** Lists, by name, the variables of this process that its builds may see. */
 const PASSED_ON = 'BRICKWRIGHT_BUILD_VARIABLES';
-const CREDENTIAL = /^(DATABRICKS_(TOKEN|CLIENT_SECRET)|AWS_(SECRET_ACCESS_KEY|SESSION_TOKEN))$/;
+const CREDENTIAL = /^(DATABRICKS_TOKEN|(DATABRICKS|ARM)_CLIENT_SECRET|AWS_(SECRET_ACCESS_KEY|SESSION_TOKEN))$/;
 
 export function buildVariablesIn(env: Environment): Record<string, string> {
   const names = (env[PASSED_ON] ?? '').split(/[\s,]+/);

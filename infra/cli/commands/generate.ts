@@ -41,9 +41,6 @@ export async function generate(
   // Quoted as YAML 1.1 asks, so that no reader takes "on" or "1_000" for anything but text.
   else print(stringify(document, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false }).replace(/\n$/, ''));
   printDiagnostics(cautionsFor(remote, config));
-  if (kind.inputs?.includes('deployment')) {
-    tell(`The first deploy updates the ${noun} once, to mark it as the bundle's.`);
-  }
   tell(printable(`Once this is in the bundle, adopt the ${noun} with: ${command('bind', `${kind.type}.${key}`, id)}`));
 }
 

@@ -24,8 +24,10 @@ test('deploy builds in a process that sees only the listed variables, and plan u
   expect(seen).not.toContain(`HOME=${process.env.HOME}\n`);
   expect(await json('plan')).toMatchObject({ plan: { 'resources.jobs.etl': { action: 'skip' } }, builds: [] });
 
-  vi.stubEnv('BRICKWRIGHT_BUILD_VARIABLES', 'DATABRICKS_TOKEN');
-  expect((await run('deploy')).stderr).toContain('a build may not see DATABRICKS_TOKEN');
+  for (const credential of ['DATABRICKS_TOKEN', 'DATABRICKS_CLIENT_SECRET', 'ARM_CLIENT_SECRET', 'AWS_SESSION_TOKEN']) {
+    vi.stubEnv('BRICKWRIGHT_BUILD_VARIABLES', credential);
+    expect((await run('deploy')).stderr).toContain(`a build may not see ${credential}`);
+  }
 });
 
 test('artifacts push lets the waiting run go on, and the first files that are pushed stand', async () => {
