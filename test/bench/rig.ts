@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Delivery } from '../../functions/core/forge.ts';
 import { createEmulator } from '../../infra/emulator/emulator.ts';
+import type { Usage } from '../../infra/local/aws/usage.ts';
 import { gitEnvironment } from '../../infra/local/forge/bare-git.ts';
 import { startGitForge } from '../../infra/local/forge/git-forge.ts';
 import { type LocalStackOptions, startLocalStack } from '../../infra/local/stack.ts';
@@ -133,12 +134,12 @@ export function bundleOfJobs(count: number, name = 'bench', folder = '') {
   };
 }
 
-export const costOf = ({
-  awsRequests,
-  invocations,
-  functionMs,
-}: {
-  awsRequests: number;
-  invocations: number;
-  functionMs: number;
-}) => `${awsRequests} AWS requests, ${invocations} invocations, ${seconds(functionMs)} of function time`;
+type Totals = Pick<Usage, 'awsRequests' | 'byAction' | 'invocations' | 'functionMs'>;
+
+/** In the units that AWS bills: S3 has one price for reads and another for writes and lists. */
+export function costOf({ awsRequests, byAction, invocations, functionMs }: Totals) {
+  const count = (pattern: RegExp) =>
+    Object.entries(byAction).reduce((sum, [action, times]) => sum + (pattern.test(action) ? times : 0), 0);
+  const parts = `S3 reads ${count(/^s3:Get/)}, other S3 ${count(/^s3:(?!Get)/)}, SQS ${count(/^sqs:/)}`;
+  return `${awsRequests} AWS requests (${parts}), ${invocations} invocations, ${seconds(functionMs)} of function time`;
+}
