@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { Refusal } from '../core/errors.ts';
+import { jsonIn } from '../core/json.ts';
 import type { Secrets } from '../core/ports.ts';
-import { jsonIn } from './http.ts';
 
 interface SecretUse<Credentials, Client> {
   /** The secret's name. */

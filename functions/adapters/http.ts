@@ -1,6 +1,5 @@
 import { SECOND } from '../core/clock.ts';
 import { messageOf, systemCodeOf } from '../core/errors.ts';
-import { type Json, parseJson } from '../core/json.ts';
 import type { Streamed } from '../core/streams.ts';
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
@@ -59,15 +58,6 @@ export function noAnswer(error: unknown): NoAnswer {
   const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
   const code = systemCodeOf(cause);
   return new NoAnswer(messageOf(cause) || (code ?? 'the connection failed'), code);
-}
-
-/** Nothing for text that is not JSON. The parser's own message is dropped, as it quotes the text. */
-export function jsonIn(text: string): Json | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** `Retry-After` holds either seconds or a date. */

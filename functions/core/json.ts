@@ -23,6 +23,15 @@ export function parseJson(text: string): Json {
   return parse(text, null, (digits) => (/^-?\d+$/.test(digits) ? integerFrom(digits) : Number(digits))) as Json;
 }
 
+/** Nothing for text that is not JSON. The parser's own message is dropped, as it quotes the text. */
+export function jsonIn(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function stringifyJson(value: unknown, indent?: number): string {
   try {
     return JSON.stringify(value, null, indent);

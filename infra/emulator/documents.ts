@@ -1,12 +1,4 @@
-import {
-  asObject,
-  asText,
-  isObject,
-  type Json,
-  type JsonObject,
-  member,
-  parseJson,
-} from '../../functions/core/json.ts';
+import { asObject, asText, isObject, type Json, type JsonObject, jsonIn, member } from '../../functions/core/json.ts';
 
 export const valueAt = (doc: JsonObject, path: readonly string[]): Json | undefined =>
   path.reduce<Json | undefined>((value, key) => member(asObject(value), key), doc);
@@ -25,12 +17,8 @@ export const applyMask = (doc: JsonObject, sent: JsonObject, mask: string): Json
 
 /** Some fields hold a JSON object as text. */
 export function objectIn(text: string): JsonObject | undefined {
-  try {
-    const value = parseJson(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = jsonIn(text);
+  return isObject(value) ? value : undefined;
 }
 
 export const ifSet = (value: Json | undefined, complete: (value: JsonObject) => JsonObject): JsonObject | undefined =>

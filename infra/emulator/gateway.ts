@@ -1,4 +1,4 @@
-import { asObject, isObject, type Json, parseJson, stringifyJson } from '../../functions/core/json.ts';
+import { asObject, isObject, type Json, jsonIn, stringifyJson } from '../../functions/core/json.ts';
 import { ApiError } from './api-error.ts';
 import type { EmulatorRequest, EmulatorResponse, Strings } from './call.ts';
 import type { Failure, Faults, SeenRequest } from './faults.ts';
@@ -30,19 +30,11 @@ const route = createRouter(services);
 const expectsJson = (path: string, headers: Strings, bytes: Buffer): boolean =>
   bytes.length > 0 && !NOT_JSON.test(path) && !headers['content-type']?.startsWith('multipart/');
 
-function tryParse(bytes: Buffer): Json | undefined {
-  try {
-    return parseJson(bytes.toString());
-  } catch {
-    return undefined;
-  }
-}
-
 function parse({ method, url, headers = {}, body = '' }: EmulatorRequest): Parsed {
   const { origin, pathname: path, searchParams } = new URL(url.startsWith('/') ? `https://emulator.test${url}` : url);
   const query = Object.fromEntries([...searchParams.keys()].map((key) => [key, searchParams.getAll(key).join(',')]));
   const bytes = Buffer.from(body);
-  const json = expectsJson(path, headers, bytes) ? tryParse(bytes) : undefined;
+  const json = expectsJson(path, headers, bytes) ? jsonIn(bytes.toString()) : undefined;
   return { method: method.toUpperCase(), origin, path, query, headers, bytes, body: json };
 }
 

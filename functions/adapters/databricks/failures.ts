@@ -1,7 +1,7 @@
 import { toText } from '../../core/bytes.ts';
-import { asObject, asObjects, asText, isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, asObjects, asText, isObject, type JsonObject, jsonIn } from '../../core/json.ts';
 import { type Verdict, WorkspaceError } from '../../core/workspace/errors.ts';
-import { type Answer, jsonIn, type NoAnswer, retryAfterSeconds, shorten } from '../http.ts';
+import { type Answer, type NoAnswer, retryAfterSeconds, shorten } from '../http.ts';
 
 const MESSAGE_LIMIT = 1500;
 const TEXT_LIMIT = 64 * 1024;

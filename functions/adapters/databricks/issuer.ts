@@ -1,8 +1,8 @@
 import { toText } from '../../core/bytes.ts';
 import { Refusal } from '../../core/errors.ts';
-import { asList, asObject, asText, type JsonObject } from '../../core/json.ts';
+import { asList, asObject, asText, type JsonObject, jsonIn } from '../../core/json.ts';
 import { WorkspaceError } from '../../core/workspace/errors.ts';
-import { type Answer, jsonIn } from '../http.ts';
+import type { Answer } from '../http.ts';
 
 /** Who hands out a workspace's tokens. */
 export interface Issuer {

@@ -2,7 +2,8 @@ import type * as z from 'zod';
 import { toText } from '../../core/bytes.ts';
 import { type Clock, MINUTE, SECOND } from '../../core/clock.ts';
 import { Refusal } from '../../core/errors.ts';
-import { type Fetch, jsonIn, noAnswer, timeLimit, withoutSecrets } from '../http.ts';
+import { jsonIn } from '../../core/json.ts';
+import { type Fetch, noAnswer, timeLimit, withoutSecrets } from '../http.ts';
 import { ForgeRefusal, failureIn } from './failures.ts';
 
 const CALL_TIMEOUT = 10 * SECOND;

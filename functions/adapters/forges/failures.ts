@@ -1,7 +1,7 @@
 import { SECOND } from '../../core/clock.ts';
 import { RateLimited, Refusal } from '../../core/errors.ts';
-import { asList, asObject, asText } from '../../core/json.ts';
-import { jsonIn, retryAfterSeconds, shorten } from '../http.ts';
+import { asList, asObject, asText, jsonIn } from '../../core/json.ts';
+import { retryAfterSeconds, shorten } from '../http.ts';
 
 /** GitHub asks for at least this long when it names no time. */
 const USUAL_WAIT_SECONDS = 60;

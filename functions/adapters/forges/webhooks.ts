@@ -3,7 +3,8 @@ import * as z from 'zod';
 import { toText } from '../../core/bytes.ts';
 import { Refusal } from '../../core/errors.ts';
 import type { Delivery, ForgeEvent } from '../../core/forge.ts';
-import { jsonIn, shorten } from '../http.ts';
+import { jsonIn } from '../../core/json.ts';
+import { shorten } from '../http.ts';
 import { Id, ObjectId } from './schemas.ts';
 
 export function isSigned(body: Uint8Array, secret: string, hexSignature: string | undefined): boolean {

@@ -1,5 +1,5 @@
 import { toText } from '../bytes.ts';
-import { asObjects, asText, isObject, type Json, type JsonObject, parseJson } from '../json.ts';
+import { asObjects, asText, isObject, type Json, type JsonObject, jsonIn } from '../json.ts';
 import { WorkspaceError } from './errors.ts';
 import type { Query, WorkspaceRequest, WorkspaceTransport } from './transport.ts';
 
@@ -49,17 +49,9 @@ export class WorkspaceApi {
 
   async #call(request: WorkspaceRequest): Promise<JsonObject> {
     const text = toText(await this.transport.send(request)).trim();
-    const answer = text === '' || text === 'null' ? {} : parseOrNothing(text);
+    const answer = text === '' || text === 'null' ? {} : jsonIn(text);
     if (isObject(answer)) return answer;
     // A proxy's page with status 200 says nothing about what the workspace did.
     throw new WorkspaceError(`${request.method} ${request.path} did not answer with JSON`, { verdict: 'unknown' });
-  }
-}
-
-function parseOrNothing(text: string): Json | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
   }
 }

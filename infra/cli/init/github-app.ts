@@ -4,11 +4,11 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import * as z from 'zod';
 import { apiUrlOf } from '../../../functions/adapters/forges/github.ts';
-import { exchange, jsonIn } from '../../../functions/adapters/http.ts';
+import { exchange } from '../../../functions/adapters/http.ts';
 import { toText } from '../../../functions/core/bytes.ts';
 import { MINUTE } from '../../../functions/core/clock.ts';
 import { Refusal } from '../../../functions/core/errors.ts';
-import { type JsonObject, stringifyJson } from '../../../functions/core/json.ts';
+import { type JsonObject, jsonIn, stringifyJson } from '../../../functions/core/json.ts';
 import { type Content, html } from '../../../functions/core/render/page/html.ts';
 
 const Created = z.object({

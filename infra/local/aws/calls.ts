@@ -1,7 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { jsonIn } from '../../../functions/adapters/http.ts';
 import { toText } from '../../../functions/core/bytes.ts';
-import { asList, asObject, asText, isObject, type JsonObject } from '../../../functions/core/json.ts';
+import { asList, asObject, asText, isObject, type JsonObject, jsonIn } from '../../../functions/core/json.ts';
 import { localArn } from '../account.ts';
 
 export interface AwsRequest {

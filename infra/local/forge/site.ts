@@ -1,9 +1,8 @@
 import { createHmac } from 'node:crypto';
-import { jsonIn } from '../../../functions/adapters/http.ts';
 import { sha256, toBytes } from '../../../functions/core/bytes.ts';
 import type { Clock } from '../../../functions/core/clock.ts';
 import type { Delivery } from '../../../functions/core/forge.ts';
-import { asObject, type JsonObject, stringifyJson } from '../../../functions/core/json.ts';
+import { asObject, type JsonObject, jsonIn, stringifyJson } from '../../../functions/core/json.ts';
 import { type AccountOptions, Accounts, LOGIN } from './accounts.ts';
 import type { Host, HostedRepository, RecordedStatus } from './hosted-repository.ts';
 import { answerRepositoryCall, failure } from './routes.ts';

@@ -1,5 +1,5 @@
 import { mapLimited, STORE_WIDTH } from '../../concurrency.ts';
-import { asList, asText, canonicalJson, isObject, type Json, omit, parseJson } from '../../json.ts';
+import { asList, asText, canonicalJson, isObject, type Json, jsonIn, omit } from '../../json.ts';
 import { referencesIn } from '../../reference-syntax.ts';
 import { LIMITS, mebibytes } from '../limits.ts';
 import type { Context } from '../pass.ts';
@@ -124,7 +124,7 @@ function inlineAlert(alert: Value, content: string, report: Report): Value {
       'To use variables, define the alert in YAML.',
     );
   }
-  const saved = parseOrNothing(content);
+  const saved = shallowJsonIn(content);
   if (!isObject(saved)) return report.error(at, `${name} is not a JSON object`, 'Export the alert again.') ?? alert;
 
   const joinLines = (lines: Json | undefined): string | undefined =>
@@ -144,15 +144,11 @@ function inlineAlert(alert: Value, content: string, report: Report): Value {
 }
 
 /** Nesting is limited here as in YAML. */
-function parseOrNothing(text: string): Json | undefined {
+function shallowJsonIn(text: string): Json | undefined {
   const isShallow = (json: Json | undefined, depth: number): boolean =>
     typeof json !== 'object' ||
     json === null ||
     (depth < LIMITS.nesting && Object.values(json).every((part) => isShallow(part, depth + 1)));
-  try {
-    const json = parseJson(text);
-    return isShallow(json, 0) ? json : undefined;
-  } catch {
-    return undefined;
-  }
+  const json = jsonIn(text);
+  return isShallow(json, 0) ? json : undefined;
 }
