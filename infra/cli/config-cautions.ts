@@ -1,3 +1,4 @@
+import { REFERENCE_ROOTS } from '../../functions/core/bundle/config/scope.ts';
 import type { Diagnostic } from '../../functions/core/diagnostic.ts';
 import { formatFieldPath, stringsIn } from '../../functions/core/field-path.ts';
 import type { JsonObject } from '../../functions/core/json.ts';
@@ -6,13 +7,11 @@ import { referencesIn } from '../../functions/core/reference-syntax.ts';
 import { present, printable } from '../../functions/core/render/words.ts';
 import { secretsIn } from '../../functions/core/secrets.ts';
 
-const BUNDLE_ROOTS = ['var', 'variables', 'bundle', 'workspace', 'resources', 'artifacts'];
-
 /** What to know before the config is committed and bound. */
 export function cautionsFor(remote: JsonObject, config: JsonObject): Diagnostic[] {
   const clashes = [...stringsIn(config)].flatMap(([text, path]) =>
     referencesIn(text)
-      .filter((reference) => BUNDLE_ROOTS.includes(`${reference.path[0]}`))
+      .filter((reference) => REFERENCE_ROOTS.includes(`${reference.path[0]}`))
       .map((reference) =>
         warning(
           `${formatFieldPath(path)} holds the text ${reference.text}, which a bundle reads as a reference`,

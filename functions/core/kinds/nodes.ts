@@ -1,12 +1,12 @@
 import type { BundleResource } from '../bundle/types.ts';
 import { ENTRIES } from '../diff/paths.ts';
 import { asObject, asObjects, asText, type JsonObject, omit, pick } from '../json.ts';
+import { PRINCIPAL_FIELDS, SCOPE_LEVELS } from '../workspace/access.ts';
 import type { ResourceNode } from './kind.ts';
-import { PRINCIPAL_FIELDS, principalIn } from './permissions.ts';
+import { principalIn } from './permissions.ts';
 import { kindOf } from './registry.ts';
 
 const KEY = /^(resources\.([^.]+)\..+?)(?:\.(permissions|grants))?$/s;
-const SCOPE_LEVELS = ['READ', 'WRITE', 'MANAGE'];
 
 /** A resource's own node, then those of its permissions and grants, shaped as in the CLI's resources.json. */
 export function nodesOf({ type, name, config }: BundleResource, user: string): ResourceNode[] {

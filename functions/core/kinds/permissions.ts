@@ -1,10 +1,9 @@
 import { ENTRIES } from '../diff/paths.ts';
 import { asObjects, asText, type JsonObject, pick } from '../json.ts';
+import { PRINCIPAL_FIELDS } from '../workspace/access.ts';
 import { done, type Outcome, type Subject } from './kind.ts';
 import { defineKind } from './shared/define.ts';
 import { keyedBy } from './shared/rules.ts';
-
-export const PRINCIPAL_FIELDS = ['user_name', 'service_principal_name', 'group_name'];
 
 /** The access control list of a workspace object. Its id is the object's, such as `/jobs/123`. */
 export const permissions = defineKind({

@@ -1,7 +1,7 @@
 import { formatLocation } from '../../diagnostic.ts';
 import { formatFieldPath } from '../../field-path.ts';
 import { referencesIn } from '../../reference-syntax.ts';
-import { fullPath } from '../config/scope.ts';
+import { fullPath, STATIC_ROOTS } from '../config/scope.ts';
 import { NAMELESS } from '../config/select-config.ts';
 import { type Context, reportBlocker } from '../pass.ts';
 import type { Report } from '../report.ts';
@@ -82,7 +82,7 @@ export function checkScripts(config: Value, { report }: Context): void {
     }
     for (const [variable, value] of membersOf(get(script, 'env'))) {
       for (const { text, path } of referencesIn(textOf(value))) {
-        if (['var', 'variables', 'bundle', 'workspace'].includes(`${path[0]}`)) continue;
+        if (STATIC_ROOTS.includes(`${path[0]}`)) continue;
         report.error(
           value.at,
           `scripts.${name}.env.${variable} cannot use ${text}`,

@@ -1,4 +1,5 @@
 import { formatFieldPath } from '../../field-path.ts';
+import { SCOPE_LEVELS } from '../../workspace/access.ts';
 import { type Context, reportBlocker } from '../pass.ts';
 import { principalOf } from '../resources/access-levels.ts';
 import { select } from '../value/edit.ts';
@@ -16,7 +17,6 @@ const MANAGED = [
   'jobs|pipelines.*.deployment.deployment_id|version_id',
   'job_runs.*.idempotency_token',
 ];
-const SCOPE_LEVELS = ['READ', 'WRITE', 'MANAGE'];
 
 export function checkEssentials(config: Value, { report }: Context): void {
   for (const [type, field] of ESSENTIALS) {

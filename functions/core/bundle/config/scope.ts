@@ -9,8 +9,9 @@ import { closest } from '../suggest.ts';
 import { childOf, fromJson, get, has, isSet, membersOf, textOf, type Value } from '../value/value.ts';
 import type { Lookup } from './interpolate.ts';
 
-const STATIC_ROOTS = ['var', 'variables', 'bundle', 'workspace'];
+export const STATIC_ROOTS: readonly string[] = ['var', 'variables', 'bundle', 'workspace'];
 const LATER_ROOTS = ['resources', 'artifacts'];
+export const REFERENCE_ROOTS: readonly string[] = [...STATIC_ROOTS, ...LATER_ROOTS];
 
 const WHEN_UNSET: Readonly<Record<Shape['type'], Json | undefined>> = {
   string: '',
@@ -77,7 +78,7 @@ function reportMissing(config: Value, shape: Shape, reference: Reference, at: Lo
 /** Other `${…}` texts may be meant for a shell or for Spark, so they stay. One that looks like a slip gets a word. */
 function warnOfNearMiss({ path, text }: Reference, at: Location, report: Report): undefined {
   if (path.length < 2 || LATER_ROOTS.includes(`${path[0]}`)) return;
-  const meant = closest(`${path[0]}`, [...STATIC_ROOTS, ...LATER_ROOTS]);
+  const meant = closest(`${path[0]}`, REFERENCE_ROOTS);
   if (meant) {
     report.warn(at, `${text} is not a reference and stays as written`, `Did you mean "${meant}" for "${path[0]}"?`);
   }

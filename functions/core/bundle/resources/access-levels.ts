@@ -1,4 +1,4 @@
-import { PRINCIPAL_FIELDS } from '../schema/root-shape.ts';
+import { PRINCIPAL_FIELDS } from '../../workspace/access.ts';
 import { textAt, type Value } from '../value/value.ts';
 
 export const BUNDLE_LEVELS: readonly string[] = ['CAN_MANAGE', 'CAN_VIEW', 'CAN_RUN'];

@@ -1,25 +1,13 @@
 import type { Location } from '../../diagnostic.ts';
 import { type FieldPath, formatFieldPath } from '../../field-path.ts';
-import { member } from '../../json.ts';
 import { type Reference, replaceReferences } from '../../reference-syntax.ts';
 import type { Report } from '../report.ts';
 import { configShapeOf, readShapeOf } from '../schema/api-shapes.ts';
 import { describeField } from '../schema/fields.ts';
 import { joined, partOf, type Shape } from '../schema/shape.ts';
+import { bundleTypeOf } from '../schema/terraform-names.ts';
 import { rewriteStrings } from '../value/edit.ts';
 import { get, isSet, membersOf, textOf, type Value } from '../value/value.ts';
-
-/** The Terraform provider's names, after `databricks_`, that are not the singular of the bundle's. */
-const TERRAFORM_TYPES: Readonly<Record<string, string>> = {
-  alert_v2: 'alerts',
-  database_database_catalog: 'database_catalogs',
-  database_synced_database_table: 'synced_database_tables',
-  mlflow_experiment: 'experiments',
-  mlflow_model: 'models',
-  model_serving: 'model_serving_endpoints',
-  postgres_branch: 'postgres_branches',
-  sql_endpoint: 'sql_warehouses',
-};
 
 /** Fields that the Terraform provider adds to those of the API. */
 const TERRAFORM_ONLY = [
@@ -41,9 +29,7 @@ export const withPlainReferences = (resource: Value, config: Value, report: Repo
 function respell({ text, path }: Reference, at: Location, config: Value, report: Report): string {
   const [root, ...rest] = path;
   const terraformType = /^databricks_(.+)/.exec(`${root}`)?.[1];
-  const [type = '', name = '', ...field] = terraformType
-    ? [member(TERRAFORM_TYPES, terraformType) ?? `${terraformType}s`, ...rest]
-    : rest;
+  const [type = '', name = '', ...field] = terraformType ? [bundleTypeOf(terraformType), ...rest] : rest;
   if (root === 'artifacts') return fromArtifact({ text, path }, at, config, report);
   if (root !== 'resources' && !(terraformType && rest.length > 1 && configShapeOf(`${type}`))) return text;
 

@@ -1,6 +1,5 @@
+import { PRINCIPAL_FIELDS } from '../../workspace/access.ts';
 import { ANYTHING, BOOLEAN, INTEGER, listOf, mapOf, objectOf, oneOf, type Shape, TEXT, texts } from './shape.ts';
-
-export const PRINCIPAL_FIELDS = ['user_name', 'service_principal_name', 'group_name'] as const;
 
 export const LOOKUP_KINDS = [
   'alert',

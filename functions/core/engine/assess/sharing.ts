@@ -1,7 +1,7 @@
 import type { ResolvedBundle } from '../../bundle/types.ts';
 import { Refusal } from '../../errors.ts';
 import { asObjects, asText, canonicalJson, type JsonObject, member, pick } from '../../json.ts';
-import { PRINCIPAL_FIELDS } from '../../kinds/permissions.ts';
+import { PRINCIPAL_FIELDS } from '../../workspace/access.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { folderPermissionsPath, isInVolume, isWithin } from '../../workspace/files.ts';
 import { type FilesChange, STAGE, type Unplaced } from '../records/plan.ts';

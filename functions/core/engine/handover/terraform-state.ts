@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { bundleTypeOf } from '../../bundle/schema/terraform-names.ts';
 import { Refusal } from '../../errors.ts';
-import { asText, member } from '../../json.ts';
+import { asText } from '../../json.ts';
 import { AnyObject } from '../records/record.ts';
 import type { Entry } from '../records/state.ts';
 import { type CliState, parseCliFile } from './cli-state.ts';
@@ -21,25 +22,11 @@ const TerraformFile = z.object({
     .nullish(),
 });
 
-/** Terraform's names, where they are not the singular of the bundle's. */
-const RENAMED: Readonly<Record<string, string>> = {
-  mlflow_model: 'models',
-  mlflow_experiment: 'experiments',
-  model_serving: 'model_serving_endpoints',
-  alert_v2: 'alerts',
-  sql_endpoint: 'sql_warehouses',
-  database_database_catalog: 'database_catalogs',
-  database_synced_database_table: 'synced_database_tables',
-  postgres_branch: 'postgres_branches',
-};
-
 const KNOWN_BY_NAME = /^(app$|secret_scope$|database_|postgres_)/;
 
 /** Permissions and grants are named after their resource's type and key. */
 const PART_NAME =
   /^(job|pipeline|mlflow_experiment|mlflow_model|cluster|app|dashboard|alert|model_serving|sql_endpoint|database_instance|postgres_project|schema|volume|registered_model)_(.+)$/;
-
-const bundleType = (type: string): string => member(RENAMED, type) ?? `${type}s`;
 
 /** Terraform's attributes are shaped otherwise than the API's, so only ids carry over. */
 export function parseTerraformFile(path: string, content: Uint8Array): CliState {
@@ -54,9 +41,9 @@ export function parseTerraformFile(path: string, content: Uint8Array): CliState 
       if (!parentType) {
         throw new Refusal(`${path} holds ${type} "${name}" of no known resource`, 'Upgrade Brickwright.');
       }
-      return [partOf(`resources.${bundleType(parentType)}.${parentName}`, type, id)];
+      return [partOf(`resources.${bundleTypeOf(parentType)}.${parentName}`, type, id)];
     }
-    const key = `resources.${bundleType(type)}.${name}`;
+    const key = `resources.${bundleTypeOf(type)}.${name}`;
     const own: [string, Entry] = [key, { id, etag: asText(attributes.etag) || undefined, dependsOn: [] }];
     return type === 'secret_scope' ? [own, partOf(key, 'permissions', id)] : [own];
   });
