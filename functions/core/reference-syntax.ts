@@ -15,6 +15,12 @@ export const referencesIn = (text: string): Reference[] =>
     ? [...text.matchAll(REFERENCE)].map(([whole, path = '']) => ({ text: whole, path: parseFieldPath(path) }))
     : [];
 
+/** The reference that is all of `text`, if there is one. */
+export function wholeReference(text: string): Reference | undefined {
+  const [first] = text.startsWith('${') ? referencesIn(text) : [];
+  return first?.text === text ? first : undefined;
+}
+
 /** Replaces each reference in one pass, so that a replacement is never read as a reference itself. */
 export const replaceReferences = (text: string, replace: (reference: Reference) => string): string =>
   text.replace(REFERENCE, (whole, path: string) => replace({ text: whole, path: parseFieldPath(path) }));

@@ -1,11 +1,10 @@
 import { formatLocation } from '../../diagnostic.ts';
 import { formatFieldPath } from '../../field-path.ts';
-import { referencesIn } from '../../reference-syntax.ts';
+import { referencesIn, wholeReference } from '../../reference-syntax.ts';
 import { fullPath, STATIC_ROOTS } from '../config/scope.ts';
 import { NAMELESS } from '../config/select-config.ts';
 import { type Context, reportBlocker } from '../pass.ts';
 import type { Report } from '../report.ts';
-import { isWholeReference } from '../schema/conform.ts';
 import { select } from '../value/edit.ts';
 import {
   get,
@@ -98,7 +97,7 @@ export function checkSecretSources(config: Value, { report }: Context): void {
   const hint = 'Write ${var.NAME}, declare that variable without a default, and set it in the rule or with --var.';
   for (const [secret, [, , name]] of select(config, 'resources.secrets.*')) {
     const text = textAt(secret, 'value');
-    const [reference] = isWholeReference(text) ? referencesIn(text) : [];
+    const reference = wholeReference(text);
     const [root, variable = ''] = reference ? fullPath(reference) : [];
     if (!reference) {
       if (isSet(secret)) {

@@ -1,9 +1,9 @@
 import type { Location } from '../../diagnostic.ts';
 import { type FieldPath, formatFieldPath } from '../../field-path.ts';
-import { type Reference, referencesIn, replaceReferences } from '../../reference-syntax.ts';
+import { type Reference, referencesIn, replaceReferences, wholeReference } from '../../reference-syntax.ts';
 import { LIMITS, mebibytes } from '../limits.ts';
 import type { Report } from '../report.ts';
-import { isWholeReference, keptText } from '../schema/conform.ts';
+import { keptText } from '../schema/conform.ts';
 import { mapChildren, withText } from '../value/edit.ts';
 import { isString, itemsOf, membersOf, textOf, type Value } from '../value/value.ts';
 
@@ -58,7 +58,7 @@ export class Interpolator {
       return target;
     };
     for (let round = 0; round < MOST_ROUNDS && text.includes('${'); round += 1) {
-      const [whole] = isWholeReference(text) ? referencesIn(text) : [];
+      const whole = wholeReference(text);
       // The value takes the place of the reference, so a path in it is relative to the file that uses it.
       if (whole) return { ...(follow(whole) ?? withText(value, text)), at: value.at, keyAt: value.keyAt };
       const before = text;

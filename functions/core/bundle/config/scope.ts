@@ -1,9 +1,8 @@
 import type { Location } from '../../diagnostic.ts';
 import { type FieldPath, formatFieldPath } from '../../field-path.ts';
 import type { Json } from '../../json.ts';
-import type { Reference } from '../../reference-syntax.ts';
+import { type Reference, referencesIn, wholeReference } from '../../reference-syntax.ts';
 import type { Report } from '../report.ts';
-import { isWholeReference } from '../schema/conform.ts';
 import { type Shape, shapeAt } from '../schema/shape.ts';
 import { closest } from '../suggest.ts';
 import { childOf, fromJson, get, has, isSet, membersOf, textOf, type Value } from '../value/value.ts';
@@ -27,6 +26,11 @@ const WHEN_UNSET: Readonly<Record<Shape['type'], Json | undefined>> = {
 /** `${var.x.y}` is short for `${variables.x.value.y}`. */
 export const fullPath = ({ path }: Reference): FieldPath =>
   path[0] === 'var' ? ['variables', ...path.slice(1, 2), 'value', ...path.slice(2)] : path;
+
+export const variablesIn = (text: string): string[] =>
+  referencesIn(text)
+    .map(fullPath)
+    .flatMap(([root, name]) => (root === 'variables' ? [`${name}`] : []));
 
 /** Finds what `${var.…}`, `${bundle.…}` and `${workspace.…}` stand for. A known field that is not set reads as empty. */
 export function scopeOf(config: Value, shape: Shape, report: Report): Lookup {
@@ -64,7 +68,7 @@ function reportMissing(config: Value, shape: Shape, reference: Reference, at: Lo
   }
   const [step, parentShape] = [path[depth] ?? '', shapeAt(shape, path.slice(0, depth))];
   const names = parentShape?.type === 'object' ? parentShape.fields.keys() : membersOf(parent).keys();
-  const hint = isWholeReference(textOf(parent))
+  const hint = wholeReference(textOf(parent))
     ? `A variable cannot look inside another reference. Start from ${textOf(parent)} instead.`
     : report.didYouMean(`${step}`, names, 'Correct the reference.');
   const missing = typeof step === 'number' ? `item ${step}` : `"${step}"`;

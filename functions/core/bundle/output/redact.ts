@@ -1,8 +1,8 @@
 import { mapStrings, stringsIn } from '../../field-path.ts';
 import { asObject, type JsonObject } from '../../json.ts';
-import { referencesIn } from '../../reference-syntax.ts';
+import { wholeReference } from '../../reference-syntax.ts';
 import { maskFor, REDACTED } from '../../secrets.ts';
-import { fullPath } from '../config/scope.ts';
+import { variablesIn } from '../config/scope.ts';
 import type { Diagnosed } from '../types.ts';
 import { put, rewrite, select } from '../value/edit.ts';
 import { get, has, textOf, toJson, type Value } from '../value/value.ts';
@@ -17,9 +17,7 @@ export interface Hidden {
 /** The variables that feed a secret, also through other variables. `config` still has its references. */
 export function secretVariables(config: Value): ReadonlySet<string> {
   const namesIn = (value: Value | undefined): string[] =>
-    [...stringsIn(value && toJson(value))]
-      .flatMap(([text]) => referencesIn(text).map(fullPath))
-      .flatMap(([root, name]) => (root === 'variables' ? [`${name}`] : []));
+    [...stringsIn(value && toJson(value))].flatMap(([text]) => variablesIn(text));
   const names = new Set(select(config, SECRET_VALUES).flatMap(([value]) => namesIn(value)));
   for (const name of names) for (const inner of namesIn(get(config, ['variables', name, 'value']))) names.add(inner);
   return names;
@@ -31,7 +29,7 @@ export function secretsOf(config: Value, variables: ReadonlySet<string>): string
     ...[...variables].map((name) => get(config, ['variables', name, 'value'])),
   ];
   // One that is still a reference has not been given, and would only blot out the diagnostic that says so.
-  const isGiven = (text: string): boolean => text !== '' && referencesIn(text)[0]?.text !== text;
+  const isGiven = (text: string): boolean => text !== '' && !wholeReference(text);
   return [...new Set(values.map(textOf).filter(isGiven))];
 }
 

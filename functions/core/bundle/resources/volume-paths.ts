@@ -1,8 +1,7 @@
 import { formatFieldPath } from '../../field-path.ts';
-import { referencesIn } from '../../reference-syntax.ts';
+import { wholeReference } from '../../reference-syntax.ts';
 import { Interpolator } from '../config/interpolate.ts';
 import type { Context } from '../pass.ts';
-import { isWholeReference } from '../schema/conform.ts';
 import { put, rewrite } from '../value/edit.ts';
 import { get, isString, placeAt, textAt, type Value } from '../value/value.ts';
 
@@ -32,7 +31,7 @@ export function addVolumePaths(written: Value, { report }: Context): Value {
 }
 
 function followOnce(config: Value, text: string): string {
-  const [reference] = isWholeReference(text) ? referencesIn(text) : [];
+  const reference = wholeReference(text);
   const target = reference && get(config, reference.path);
   return isString(target) ? target.value : text;
 }

@@ -1,14 +1,11 @@
 import { type FieldPath, formatFieldPath } from '../../field-path.ts';
-import { referencesIn } from '../../reference-syntax.ts';
+import { wholeReference } from '../../reference-syntax.ts';
 import type { Report } from '../report.ts';
 import { NO_BREAK_SPACE } from '../source/syntax-errors.ts';
 import { mapChildren } from '../value/edit.ts';
 import { describeKind, isSet, itemsOf, membersOf, placeOf, type Scalar, textOf, type Value } from '../value/value.ts';
 import { coerce } from './coerce.ts';
 import { EXPECTED, type ObjectShape, partOf, type Shape } from './shape.ts';
-
-export const isWholeReference = (text: string): boolean =>
-  text.startsWith('${') && referencesIn(text)[0]?.text === text;
 
 /**
  * Gives each scalar its field's type. What does not fit is dropped with a warning, as the Databricks CLI drops it.
@@ -19,7 +16,7 @@ export function conform(value: Value, shape: Shape, report: Report, path: FieldP
   const kind = shape.type === 'list' ? 'list' : shape.type === 'map' || shape.type === 'object' ? 'map' : 'scalar';
   if (value.kind === 'scalar') {
     if (value.value === null && kind !== 'scalar') return value;
-    if (typeof value.value === 'string' && (shape.type === 'string' || isWholeReference(value.value))) return value;
+    if (typeof value.value === 'string' && (shape.type === 'string' || wholeReference(value.value))) return value;
     const typed = shape.type === 'string' && isSet(value) ? keptText(value, report) : coerce(value.value, shape.type);
     if (typed !== undefined) return { kind: 'scalar', value: typed, at: value.at, keyAt: value.keyAt };
   } else if (value.kind === kind) {

@@ -1,8 +1,8 @@
 import type { FieldPath } from '../../field-path.ts';
 import { isObject, type Json, type JsonObject } from '../../json.ts';
+import { wholeReference } from '../../reference-syntax.ts';
 import { configShapeOf, readShapeOf } from './api-shapes.ts';
 import { coerce } from './coerce.ts';
-import { isWholeReference } from './conform.ts';
 import { EXPECTED, partOf, type Shape, shapeAt } from './shape.ts';
 
 export interface FieldDescription {
@@ -61,7 +61,7 @@ export function coerceResource(type: string, config: JsonObject): { config: Json
     } else if (isObject(value)) {
       if (shape.type === 'object' || shape.type === 'map') return coerceMembers(value, shape, path);
     } else {
-      const scalar = typeof value === 'string' && isWholeReference(value) ? value : coerce(value, shape.type);
+      const scalar = typeof value === 'string' && wholeReference(value) ? value : coerce(value, shape.type);
       if (scalar !== undefined) return scalar;
     }
     mismatches.push({ path, expected: EXPECTED[shape.type] });

@@ -1,4 +1,4 @@
-import { fullPath } from '../../bundle/config/scope.ts';
+import { variablesIn } from '../../bundle/config/scope.ts';
 import { documentsOf } from '../../bundle/config/targets.ts';
 import type { Snapshot } from '../../bundle/snapshot.ts';
 import { toJson } from '../../bundle/value/value.ts';
@@ -23,11 +23,6 @@ const givenValue = (variable: Json): Json =>
     : variable;
 
 const isLiteral = (text: string): boolean => referencesIn(text).length === 0;
-
-const variablesIn = (text: string): string[] =>
-  referencesIn(text)
-    .map(fullPath)
-    .flatMap(([root, name]) => (root === 'variables' ? [`${name}`] : []));
 
 /** The secrets in a bundle as it is written, for every target. They are known even if it fails to resolve. */
 export function writtenSecrets({ configFiles }: Snapshot, given: JsonObject): WrittenSecrets {
