@@ -1,4 +1,5 @@
 import { groupBy } from './concurrency.ts';
+import type { Diagnostic } from './diagnostic.ts';
 import { asText, isObject, type Json } from './json.ts';
 
 export const REDACTED = '[redacted]';
@@ -74,3 +75,12 @@ export function maskFor(secrets: Iterable<string>): Mask {
     return masked + text.slice(end);
   };
 }
+
+export const maskDiagnostic = (diagnostic: Diagnostic, mask: Mask): Diagnostic => ({
+  ...diagnostic,
+  summary: mask(diagnostic.summary),
+  hint: diagnostic.hint && mask(diagnostic.hint),
+});
+
+export const maskDiagnostics = (diagnostics: readonly Diagnostic[], mask: Mask): Diagnostic[] =>
+  diagnostics.map((diagnostic) => maskDiagnostic(diagnostic, mask));

@@ -1,7 +1,7 @@
 import { mapStrings, stringsIn } from '../../field-path.ts';
 import { asObject, type JsonObject } from '../../json.ts';
 import { wholeReference } from '../../reference-syntax.ts';
-import { maskFor, REDACTED } from '../../secrets.ts';
+import { maskDiagnostics, maskFor, REDACTED } from '../../secrets.ts';
 import { variablesIn } from '../config/scope.ts';
 import type { Diagnosed } from '../types.ts';
 import { put, rewrite, select } from '../value/edit.ts';
@@ -45,12 +45,7 @@ export function redacted(config: Value, { variables, values }: Hidden): JsonObje
   return asObject(values.length > 0 ? mapStrings(printable, maskFor(values)) : printable);
 }
 
-export function withoutSecrets<T>(result: Diagnosed<T>, secrets: readonly string[]): Diagnosed<T> {
-  const mask = maskFor(secrets);
-  const diagnostics = result.diagnostics.map((one) => ({
-    ...one,
-    summary: mask(one.summary),
-    hint: one.hint && mask(one.hint),
-  }));
-  return { ...result, diagnostics };
-}
+export const withoutSecrets = <T>(result: Diagnosed<T>, secrets: readonly string[]): Diagnosed<T> => ({
+  ...result,
+  diagnostics: maskDiagnostics(result.diagnostics, maskFor(secrets)),
+});

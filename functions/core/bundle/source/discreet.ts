@@ -1,4 +1,4 @@
-import { isSecretKey, maskFor } from '../../secrets.ts';
+import { isSecretKey, maskDiagnostic, maskFor } from '../../secrets.ts';
 import { Report } from '../report.ts';
 
 const indentOf = (line: string): number => line.search(/\S|$/);
@@ -21,9 +21,9 @@ export function discreetly<T>(source: string, report: Report, read: (report: Rep
   const own = new Report();
   const result = read(own);
   const lines = own.diagnostics.length > 0 ? source.split(/\r\n?|\n/) : [];
-  for (const { summary, hint, ...rest } of own.diagnostics) {
-    const mask = maskFor(rest.at ? misreadSecrets(lines, rest.at.line - 1) : []);
-    report.add({ ...rest, summary: mask(summary), hint: hint && mask(hint) });
+  for (const diagnostic of own.diagnostics) {
+    const secrets = diagnostic.at ? misreadSecrets(lines, diagnostic.at.line - 1) : [];
+    report.add(maskDiagnostic(diagnostic, maskFor(secrets)));
   }
   return result;
 }

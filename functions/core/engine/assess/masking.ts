@@ -1,7 +1,6 @@
 import type { ResolvedBundle } from '../../bundle/types.ts';
-import type { Diagnostic } from '../../diagnostic.ts';
 import { InvalidInput, Refusal } from '../../errors.ts';
-import type { Mask } from '../../secrets.ts';
+import { type Mask, maskDiagnostics } from '../../secrets.ts';
 import { WorkspaceError } from '../../workspace/errors.ts';
 import type { Guard } from '../records/approval.ts';
 import type { Ending } from '../records/deployment.ts';
@@ -17,9 +16,6 @@ export const knownSecrets = ({ bundle, parameters }: Resolved, state: State): st
   ...parameters,
   ...(state.secrets ?? []),
 ];
-
-export const maskDiagnostics = (diagnostics: readonly Diagnostic[], mask: Mask): Diagnostic[] =>
-  diagnostics.map(({ summary, hint, ...rest }) => ({ ...rest, summary: mask(summary), hint: hint && mask(hint) }));
 
 export function withoutSecrets(error: unknown, mask: Mask): unknown {
   if (error instanceof InvalidInput) return new InvalidInput(maskDiagnostics(error.diagnostics, mask));

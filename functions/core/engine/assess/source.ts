@@ -4,7 +4,7 @@ import type { ResolvedBundle } from '../../bundle/types.ts';
 import type { Diagnostic } from '../../diagnostic.ts';
 import { InvalidInput } from '../../errors.ts';
 import { type Json, member } from '../../json.ts';
-import { maskFor } from '../../secrets.ts';
+import { maskDiagnostics, maskFor } from '../../secrets.ts';
 import { branchOf } from '../../settings/rules.ts';
 import type { Rule } from '../../settings/schema.ts';
 import { parameterNameIn } from '../../settings/variables.ts';
@@ -18,7 +18,7 @@ import type { Source } from '../records/desired.ts';
 import { loadSnapshot } from '../records/snapshot.ts';
 import { requireRule } from '../rule.ts';
 import type { WorkspaceServices } from '../workspace.ts';
-import { maskDiagnostics, withoutSecrets } from './masking.ts';
+import { withoutSecrets } from './masking.ts';
 import { writtenSecrets } from './written-secrets.ts';
 
 export interface ResolvedSource {
