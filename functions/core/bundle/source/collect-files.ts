@@ -1,4 +1,4 @@
-import { mapLimited } from '../../concurrency.ts';
+import { mapLimited, memoised } from '../../concurrency.ts';
 import { counted, LIMITS } from '../limits.ts';
 import { type PathTest, patternTest } from '../paths/patterns.ts';
 import { rebasePattern } from '../paths/sync-patterns.ts';
@@ -19,11 +19,11 @@ const NEVER_SYNCED = ['.git', '.databricks'];
 export class FileCollector {
   readonly #files = new Map<string, Found>();
   readonly #syncable = new Set<string>();
-  readonly #ignoredFolders = new Map<string, Promise<boolean>>();
+  readonly #isFolderIgnored = memoised((path) => this.#isIgnored({ path, type: 'folder' }));
   readonly #skipped = new Map<string, 'symlink' | 'submodule'>();
   readonly #folders = new Set<string>();
   readonly #walked = new Set<string>();
-  readonly #ignoreRules = new Map<string, Promise<readonly PathTest[]>>();
+  readonly #rulesFor = memoised((folder) => this.#readRules(folder));
   /** The highest folder whose `.gitignore` counts. */
   readonly #top: string;
 
@@ -110,19 +110,11 @@ export class FileCollector {
   async #isIgnored({ path, type }: Pick<Found, 'path' | 'type'>): Promise<boolean> {
     if (path === this.#top || !isWithin(this.#top, path)) return false;
     const parent = parentOf(path);
-    const isParentIgnored = this.#ignoredFolders.get(parent) ?? this.#isIgnored({ path: parent, type: 'folder' });
-    this.#ignoredFolders.set(parent, isParentIgnored);
-    if ((await isParentIgnored) || NEVER_SYNCED.includes(nameOf(path))) return true;
+    if ((await this.#isFolderIgnored(parent)) || NEVER_SYNCED.includes(nameOf(path))) return true;
     return (await this.#rulesFor(parent)).some((test) => test(path, type !== 'file'));
   }
 
   /** One test for each `.gitignore` from the top down to this folder. */
-  #rulesFor(folder: string): Promise<readonly PathTest[]> {
-    const rules = this.#ignoreRules.get(folder) ?? this.#readRules(folder);
-    this.#ignoreRules.set(folder, rules);
-    return rules;
-  }
-
   async #readRules(folder: string): Promise<readonly PathTest[]> {
     const inherited = folder === this.#top ? [] : await this.#rulesFor(parentOf(folder));
     const found = await orReport(this.reader.find(childPath(folder, '.gitignore')), undefined, this.report);

@@ -1,4 +1,5 @@
 import { toText } from '../../bytes.ts';
+import { memoised } from '../../concurrency.ts';
 import { Refusal } from '../../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { literalName, nameTest } from '../paths/glob.ts';
@@ -17,21 +18,13 @@ export interface Found {
 
 /** A tree with symlinks followed, as long as they stay inside it. Each folder is listed once. */
 export class TreeReader {
-  readonly #listings = new Map<string, Promise<ReadonlyMap<string, TreeEntry['type']>>>();
-
   constructor(readonly tree: SourceTree) {}
 
   /** In order of name. `realPath` holds no symlink. */
-  entries(realPath: string): Promise<ReadonlyMap<string, TreeEntry['type']>> {
-    const listing =
-      this.#listings.get(realPath) ??
-      this.tree.list(realPath).then((entries = []) => {
-        const sorted = entries.toSorted((a, b) => byText(a.name, b.name));
-        return new Map(sorted.map(({ name, type }) => [name, type]));
-      });
-    this.#listings.set(realPath, listing);
-    return listing;
-  }
+  readonly entries = memoised(async (realPath): Promise<ReadonlyMap<string, TreeEntry['type']>> => {
+    const sorted = ((await this.tree.list(realPath)) ?? []).toSorted((a, b) => byText(a.name, b.name));
+    return new Map(sorted.map(({ name, type }) => [name, type]));
+  });
 
   async find(path: string, followed = { links: 0 }): Promise<Found | undefined> {
     if (path === '') return { path, realPath: path, type: 'folder' };

@@ -1,3 +1,4 @@
+import { nameOf, parentOf } from '../../bundle/paths/tree-path.ts';
 import type { SourceTree, TreeEntry } from '../../bundle/types.ts';
 import type { GitEntry } from '../../forge.ts';
 
@@ -9,13 +10,12 @@ export function gitTree(entries: readonly GitEntry[], readBlob: (id: string) => 
   const files = new Map(entries.filter(({ path }) => isPlain(path)).map((entry) => [entry.path, entry]));
   const folders = new Map<string, TreeEntry[]>([['', []]]);
   const add = (path: string, type: TreeEntry['type']): void => {
-    const slash = path.lastIndexOf('/');
-    const folder = path.slice(0, Math.max(slash, 0));
+    const folder = parentOf(path);
     if (!folders.has(folder)) {
       folders.set(folder, []);
       add(folder, 'folder');
     }
-    folders.get(folder)?.push({ name: path.slice(slash + 1), type });
+    folders.get(folder)?.push({ name: nameOf(path), type });
   };
   for (const { path, type } of files.values()) add(path, type);
 
