@@ -4,15 +4,18 @@ import { joinPattern } from './paths.ts';
 import type { FieldRule, FieldRules } from './types.ts';
 import { ruleWith } from './verdict.ts';
 
+/** The fields, such as an etag, that are saved after a write so that an edit in the workspace shows. */
+export const trackedIn = ({ fields }: Kind, state: JsonObject): JsonObject =>
+  pick(state, ...Object.keys(fields).filter((field) => fields[field]?.tracked));
+
 /**
  * The applied config to assume for a resource that we did not deploy. It is the wanted config, so that whatever the
  * bundle does not declare stays someone else's and whatever differs shows as drift. Where drift would be ignored but
  * the workspace can be read, it is the workspace's value, so that a difference there shows too.
  */
 export function adoptedState(kind: Kind, wanted: JsonObject, remote: JsonObject): JsonObject {
-  const tracked = Object.keys(kind.fields).filter((field) => kind.fields[field]?.tracked);
   const assumed = assume(kind.fields, kind.storable?.(wanted) ?? wanted, remote, '', []);
-  return { ...asObject(assumed), ...pick(remote, ...tracked) };
+  return { ...asObject(assumed), ...trackedIn(kind, remote) };
 }
 
 function assume(

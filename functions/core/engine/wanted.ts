@@ -1,8 +1,9 @@
 import { coerceResource, describeField } from '../bundle/schema/fields.ts';
+import { trackedIn } from '../diff/adopt.ts';
 import { fillReferences, holdsReference, type ResourceReference, resourceReferencesIn } from '../diff/references.ts';
 import { Refusal } from '../errors.ts';
 import { type FieldPath, formatFieldPath, valueAt } from '../field-path.ts';
-import { type Json, type JsonObject, member, pick } from '../json.ts';
+import { type Json, type JsonObject, member } from '../json.ts';
 import type { Kind } from '../kinds/kind.ts';
 import { kindOf } from '../kinds/registry.ts';
 import type { ChangeRecord } from './records/change.ts';
@@ -53,8 +54,7 @@ export const prepared = (kind: Kind, config: JsonObject): JsonObject => kind.pre
 
 /** What to keep as last applied. Whatever was saved after an earlier write, such as an etag, stays until replaced. */
 export function toStore(kind: Kind, wanted: JsonObject, earlier: JsonObject = {}, saved: JsonObject = {}): JsonObject {
-  const tracked = Object.keys(kind.fields).filter((field) => kind.fields[field]?.tracked);
-  return { ...(kind.storable?.(wanted) ?? wanted), ...pick(earlier, ...tracked), ...saved };
+  return { ...(kind.storable?.(wanted) ?? wanted), ...trackedIn(kind, earlier), ...saved };
 }
 
 const ZEROS: Readonly<Record<string, Json>> = { string: null, int: 0, float: 0, bool: false };

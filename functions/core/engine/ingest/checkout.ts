@@ -18,7 +18,7 @@ import { fingerprintOf, type Source } from '../records/desired.ts';
 import { LISTING } from '../records/listing.ts';
 import { putValue, readValue } from '../records/record.ts';
 import { SNAPSHOT } from '../records/snapshot.ts';
-import type { Blobs } from './blobs.ts';
+import { Blobs } from './blobs.ts';
 import { gitTree } from './git-tree.ts';
 
 export const BUNDLES_AT_ONCE = 8;
@@ -82,6 +82,12 @@ export class Checkout {
     this.folders = bundleFolders(paths).filter((folder) => coversFolder(origin.settings, folder));
     this.#listing = sha256(stringifyJson(this.folders));
     this.#tree = gitTree(revision.entries, (id) => blobs.read(id));
+  }
+
+  /** The tree of a commit that the forge holds. */
+  static async of(store: Store, origin: Origin, at: Omit<Revision, 'entries'>): Promise<Checkout> {
+    const entries = await origin.git.tree(at.commit);
+    return new Checkout(store, origin, { ...at, entries }, new Blobs(store, origin.git, at.commit));
   }
 
   /** A snapshot is stored only after all its blobs, so those of an `earlier` one need no look. */

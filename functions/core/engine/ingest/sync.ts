@@ -12,7 +12,6 @@ import { DEPLOYMENT } from '../records/deployment.ts';
 import { DESIRED, type Desired } from '../records/desired.ts';
 import { sendNotice } from '../records/notice.ts';
 import { readRecord, readValue, type Stored, writeRecord } from '../records/record.ts';
-import { Blobs } from './blobs.ts';
 import { BUNDLES_AT_ONCE, type Candidate, Checkout, type FoundBundle, identify } from './checkout.ts';
 import { type Decision, decide } from './desire.ts';
 import { rivalry } from './ownership.ts';
@@ -54,8 +53,7 @@ export async function syncRef(services: ForgeServices, origin: Origin, sync: Syn
   for (let tries = 0; head !== undefined; tries += 1) {
     if (tries === TRIES) throw new Error(`${ref} of ${repo} kept moving while it was read`);
     const commit: string = head;
-    const revision = { ...identity, ref, commit, entries: await git.tree(commit) };
-    const checkout = new Checkout(services.store, origin, revision, new Blobs(services.store, git, commit));
+    const checkout = await Checkout.of(services.store, origin, { ...identity, ref, commit });
     const ancestry = memoised((base) => git.ancestry(base, commit));
     const pass: Pass = { ...sync, services, origin, head: commit, checkout, ancestry, leftovers: new Set() };
     head = await takeIn(pass);

@@ -1,7 +1,6 @@
 import { mapLimited } from '../../concurrency.ts';
 import { inRepository, oneLine } from '../../diagnostic.ts';
 import { rulesFor } from '../../settings/rules.ts';
-import { Blobs } from '../ingest/blobs.ts';
 import { BUNDLES_AT_ONCE, Checkout, identify } from '../ingest/checkout.ts';
 import { type ForgeServices, type Origin, PREVIEW_CONTEXT } from '../origin.ts';
 import { sendNotice } from '../records/notice.ts';
@@ -16,8 +15,7 @@ export async function checkMergeGroup(
   const { repo, git } = origin;
   const errorsAt = async (at: string | undefined): Promise<string[]> => {
     if (at === undefined || rulesFor(origin.settings, ref).length === 0) return [];
-    const revision = { ...(await identify(origin)), ref, commit: at, entries: await git.tree(at) };
-    const checkout = new Checkout(store, origin, revision, new Blobs(store, git, at));
+    const checkout = await Checkout.of(store, origin, { ...(await identify(origin)), ref, commit: at });
     const bundles = await mapLimited(checkout.folders, BUNDLES_AT_ONCE, checkout.bundle);
     return bundles.flatMap(({ folder, errors }) => errors.map((error) => oneLine(inRepository(error, folder))));
   };

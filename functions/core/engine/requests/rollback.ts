@@ -2,7 +2,6 @@ import { mapLimited } from '../../concurrency.ts';
 import { Refusal } from '../../errors.ts';
 import { shortCommit } from '../../render/words.ts';
 import { command } from '../../shell.ts';
-import { Blobs } from '../ingest/blobs.ts';
 import { BUNDLES_AT_ONCE, type Candidate, Checkout, identify } from '../ingest/checkout.ts';
 import type { OperatorRequest } from '../message-formats.ts';
 import { type ForgeServices, openOrigin } from '../origin.ts';
@@ -30,8 +29,7 @@ export const rollBack = (services: ForgeServices, request: Rollback): Promise<vo
     if (!wasDeployed && !['ahead', 'identical'].includes(await git.ancestry(commit, head))) {
       throw new Refusal(`${shortCommit(commit)} is not in the history of ${ref}`, 'Name a commit that is.');
     }
-    const revision = { ...identity, ref, commit, entries: await git.tree(commit) };
-    const checkout = new Checkout(services.store, origin, revision, new Blobs(services.store, git, commit));
+    const checkout = await Checkout.of(services.store, origin, { ...identity, ref, commit });
     const among = async (folders: readonly string[]): Promise<Candidate | undefined> =>
       (await mapLimited(folders, BUNDLES_AT_ONCE, checkout.bundle))
         .flatMap(({ candidates }) => candidates)
