@@ -38,9 +38,11 @@ export interface Store {
 export const QUEUE_NAMES = ['requests', 'plan', 'preview', 'apply', 'files', 'report'] as const;
 export type QueueName = (typeof QUEUE_NAMES)[number];
 
+export const LONGEST_DELAY_SECONDS = 900;
+
 export interface OutgoingMessage {
   readonly body: string;
-  /** Standard queues only; at most 900. */
+  /** Standard queues only; at most `LONGEST_DELAY_SECONDS`. */
   readonly delaySeconds?: number;
   /** FIFO queues (`plan` and `report`) only. One batch of a group is worked on at a time. */
   readonly group?: string;

@@ -15,9 +15,12 @@ export class Streamed {
 /** Up to this size, holding a file is cheaper than streaming it. */
 export const LARGEST_HELD = 2 ** 20;
 
+export const missingFromStore = (key: string): Refusal =>
+  new Refusal(`${key} is missing from the store`, "Restore it from the bucket's history.");
+
 export async function* chunksOf(store: Store, key: string): Chunks {
   const chunks = store.open ? await store.open(key) : await store.get(key).then((object) => object && [object.body]);
-  if (!chunks) throw new Refusal(`${key} is missing from the store`, "Restore it from the bucket's history.");
+  if (!chunks) throw missingFromStore(key);
   yield* chunks;
 }
 

@@ -14,10 +14,9 @@ import {
   pick,
 } from '../../functions/core/json.ts';
 import type { Kind } from '../../functions/core/kinds/kind.ts';
+import { MARKS } from '../../functions/core/kinds/shared/provenance.ts';
 import { OUTPUT } from '../../functions/core/kinds/shared/rules.ts';
 
-/** A deploy sets these by itself. */
-const MARKS = ['deployment', 'edit_mode', 'format'];
 const FIRST = ['name', 'cluster_name', 'task_key', 'job_cluster_key', 'key', 'description'];
 
 /** Where a bundle's default is not the workspace's, what the resource has without the field is spelled out. */

@@ -30,14 +30,18 @@ export const diagnosticAsJson = ({ severity, summary, hint, at }: Diagnostic): o
   location: at ? { file: at.file, line: at.line, column: at.column } : null,
 });
 
-export const runAsJson = (run: RunView): object => ({
-  deployment: run.deployment,
+const outcomeAsJson = (run: RunBrief): object => ({
   number: run.number,
   task: run.task,
   status: run.status,
   reason: run.reason,
   next_command: run.nextCommand ?? null,
   commit: run.commit,
+});
+
+export const runAsJson = (run: RunView): object => ({
+  deployment: run.deployment,
+  ...outcomeAsJson(run),
   folder: run.folder,
   started_by: run.startedBy,
   approved_by: run.approvedBy ?? null,
@@ -57,12 +61,7 @@ export const runAsJson = (run: RunView): object => ({
 });
 
 export const briefAsJson = (run: RunBrief): object => ({
-  number: run.number,
-  task: run.task,
-  status: run.status,
-  reason: run.reason,
-  next_command: run.nextCommand ?? null,
-  commit: run.commit,
+  ...outcomeAsJson(run),
   started_by: run.startedBy,
   ended_at: timeAsJson(run.endedAt),
 });

@@ -2,13 +2,12 @@ import type * as z from 'zod';
 import { sha256 } from '../bytes.ts';
 import { SECOND } from '../clock.ts';
 import { isObject, type Json, parseJson, stringifyJson } from '../json.ts';
-import type { QueueName, Services } from '../ports.ts';
+import { LONGEST_DELAY_SECONDS, type QueueName, type Services } from '../ports.ts';
 import { keys } from './keys.ts';
 import type { ChangeMessage, PreviewMessage, ReportMessage, Request, WakeUp } from './message-formats.ts';
 import { setAside } from './records/rejected.ts';
 
 export const MESSAGE_VERSION = 1;
-const LONGEST_DELAY_SECONDS = 900;
 
 type Sender = Pick<Services, 'queue' | 'clock'>;
 

@@ -1,6 +1,6 @@
 import { SECOND } from '../clock.ts';
 import { RateLimited, Refusal } from '../errors.ts';
-import type { Random } from '../ports.ts';
+import { LONGEST_DELAY_SECONDS, type Random } from '../ports.ts';
 import { refusalIn, WorkspaceError } from '../workspace/errors.ts';
 import { OutOfTime } from '../workspace/guarded.ts';
 import { backoffDelay, QUICK } from './backoff.ts';
@@ -10,7 +10,7 @@ export const MOST_SETBACKS = 40;
 /** How many invocations in a row may die over one piece of work. */
 export const MOST_LOST = 5;
 
-const LONGEST_RETRY_AFTER = 900 * SECOND;
+const LONGEST_RETRY_AFTER = LONGEST_DELAY_SECONDS * SECOND;
 
 /** Whether trying again would meet the same answer. */
 export const isLasting = (error: unknown): boolean => error instanceof Refusal || refusalIn(error) !== undefined;

@@ -1,6 +1,6 @@
 import { ENTRIES } from '../diff/paths.ts';
 import { asObjects, asText, type JsonObject, pick } from '../json.ts';
-import { PRINCIPAL_FIELDS } from '../workspace/access.ts';
+import { directAccessIn, PRINCIPAL_FIELDS } from '../workspace/access.ts';
 import { done, type Outcome, type Subject } from './kind.ts';
 import { defineKind } from './shared/define.ts';
 import { keyedBy } from './shared/rules.ts';
@@ -12,12 +12,10 @@ export const permissions = defineKind({
   nameOf: () => undefined,
 
   async read({ api, id, config }) {
-    const answer = await api.get(pathOf(id));
-    const direct = asObjects(answer.access_control_list).flatMap((entry) =>
-      asObjects(entry.all_permissions)
-        .filter(({ inherited }) => !inherited)
-        .map(({ permission_level }) => ({ level: permission_level, ...principalOf(entry, config) })),
-    );
+    const direct = directAccessIn(await api.get(pathOf(id))).map((entry) => ({
+      level: entry.permission_level,
+      ...principalOf(entry, config),
+    }));
     return { object_id: id, [ENTRIES]: direct };
   },
 

@@ -1,7 +1,8 @@
 import { dirname } from 'node:path/posix';
 import { asObjects, asText, type JsonObject } from '../../json.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
-import { isMissing, refusalIn, unlessMissing } from '../../workspace/errors.ts';
+import { isMissing, refusalIn } from '../../workspace/errors.ts';
+import { folderPermissionsPath } from '../../workspace/files.ts';
 import { isUserKnown, userOf } from '../config/user.ts';
 import type { Context } from '../pass.ts';
 import { isWithin } from '../paths/tree-path.ts';
@@ -112,11 +113,9 @@ export async function checkFolderAccess(
 /** A folder that does not exist yet will inherit from the nearest one that does. One that we may not see says nothing. */
 async function accessTo(api: WorkspaceApi, path: string): Promise<JsonObject[]> {
   try {
-    const folder = await unlessMissing(api.get('/api/2.0/workspace/get-status', { path }));
-    if (!folder) return dirname(path) === path ? [] : await accessTo(api, dirname(path));
-    return asObjects(
-      (await api.get(`/api/2.0/permissions/directories/${asText(folder.object_id)}`)).access_control_list,
-    );
+    const permissions = await folderPermissionsPath(api, path);
+    if (!permissions) return dirname(path) === path ? [] : await accessTo(api, dirname(path));
+    return asObjects((await api.get(permissions)).access_control_list);
   } catch (error) {
     if (refusalIn(error)) return [];
     throw error;

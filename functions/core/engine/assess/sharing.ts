@@ -1,7 +1,7 @@
 import type { ResolvedBundle } from '../../bundle/types.ts';
 import { Refusal } from '../../errors.ts';
-import { asObjects, asText, canonicalJson, type JsonObject, member, pick } from '../../json.ts';
-import { PRINCIPAL_FIELDS } from '../../workspace/access.ts';
+import { asText, canonicalJson, type JsonObject, member, pick } from '../../json.ts';
+import { directAccessIn, PRINCIPAL_FIELDS } from '../../workspace/access.ts';
 import type { WorkspaceApi } from '../../workspace/api.ts';
 import { folderPermissionsPath, isInVolume, isWithin } from '../../workspace/files.ts';
 import { type FilesChange, STAGE, type Unplaced } from '../records/plan.ts';
@@ -39,12 +39,7 @@ function toFolderAccess(entry: JsonObject): JsonObject {
 
 async function accessTo(api: WorkspaceApi, folder: string): Promise<JsonObject[]> {
   const path = await folderPermissionsPath(api, folder);
-  const entries = path ? asObjects((await api.get(path)).access_control_list) : [];
-  return entries.flatMap((entry) =>
-    asObjects(entry.all_permissions)
-      .filter(({ inherited }) => !inherited)
-      .map(({ permission_level }) => ({ permission_level, ...pick(entry, ...PRINCIPAL_FIELDS) })),
-  );
+  return path ? directAccessIn(await api.get(path)) : [];
 }
 
 const RANKS = ['CAN_READ', 'CAN_RUN', 'CAN_EDIT', 'CAN_MANAGE'];

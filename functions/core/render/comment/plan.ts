@@ -1,3 +1,4 @@
+import { MARKS } from '../../kinds/shared/provenance.ts';
 import { changedFields, isDestructive, type Phrase, reasonsFor, resourceChanges, VERBS, verbOf } from '../changes.ts';
 import { diffLines } from '../diff-lines.ts';
 import { blocks, fenced, folded, table } from '../markdown.ts';
@@ -40,7 +41,7 @@ function row(change: ChangeView, detail: Detail): string[] {
 
 /** Every new job or pipeline is marked with these, which tells a reviewer nothing. The page has them. */
 const isBoilerplate = ({ action, type }: ChangeView, { path }: FieldView): boolean =>
-  action === 'create' && ['jobs', 'pipelines'].includes(type) && ['deployment', 'edit_mode', 'format'].includes(path);
+  action === 'create' && ['jobs', 'pipelines'].includes(type) && MARKS.includes(path);
 
 function diff(change: ChangeView, detail: Detail): string[] {
   const fields = changedFields(change).filter((field) => !isBoilerplate(change, field));
