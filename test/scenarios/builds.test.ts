@@ -4,6 +4,7 @@ import { keys } from '../../functions/core/engine/keys.ts';
 import { runAsHtml } from '../../functions/core/render/page.ts';
 import { runAsText } from '../../functions/core/render/text.ts';
 import { bundle, cluster, DEPLOYMENT, ROOT, reference } from '../support/bundles.ts';
+import { lockByHand } from '../support/command.ts';
 import { asRead, pullScenario } from '../support/pulls.ts';
 import { REPO, type Scenario, scenario, WORKSPACE_TOKEN } from '../support/scenario.ts';
 import { BUILD, building, INTERNAL, jobWheels, uploaded, wheel } from '../support/wheels.ts';
@@ -185,14 +186,7 @@ test('a planner that dies right after starting a build leaves it for the next on
 
 test('time spent building does not count against the wait for deploy.lock', async () => {
   const s = scenario({ limits: { lockMinutes: 5 } });
-  const path = `${ROOT}/state/deploy.lock`;
-  const lock = { ID: 'theirs', AcquisitionTime: '2026-01-05T08:00:00Z', IsForced: false, User: 'ann' };
-  s.workspace.call('POST', '/api/2.0/workspace/mkdirs', { path: `${ROOT}/state` });
-  s.workspace.call(
-    'POST',
-    `/api/2.0/workspace-files/import-file/${encodeURIComponent(path.slice(1))}`,
-    JSON.stringify(lock),
-  );
+  lockByHand(s.workspace, ROOT);
   s.builder.takes = 10 * MINUTE;
   s.forge.commit('main', building());
   await s.runFor(13 * MINUTE);

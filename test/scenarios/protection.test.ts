@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { bundle, DEPLOYMENT, jobs, ROOT, reference } from '../support/bundles.ts';
-import { type Scenario, scenario } from '../support/scenario.ts';
+import { approveLast, type Scenario, scenario } from '../support/scenario.ts';
 
 const PROTECTED = { lifecycle: { prevent_destroy: true } };
 const gold = (more = {}) => ({ schemas: { gold: { catalog_name: 'lake', name: 'gold', ...more } } });
@@ -8,8 +8,6 @@ const volume = (more = {}) => ({
   volumes: { raw: { catalog_name: 'lake', schema_name: 'gold', name: 'raw', ...more } },
 });
 
-const approveLast = async ({ ask, run }: Scenario, deployment = DEPLOYMENT) =>
-  ask({ type: 'approve', deployment, run: (await run(undefined, deployment)).number, by: 'dana' });
 const deletes = ({ workspace }: Scenario) => workspace.writes().filter(({ method }) => method === 'DELETE');
 
 test('a delete that loses data holds the whole run, frees the lock, and goes ahead once approved', async () => {

@@ -1,11 +1,8 @@
 import { expect, test } from 'vitest';
 import { bundle, DEPLOYMENT, jobs, reference } from '../support/bundles.ts';
-import { HOST, type Scenario, scenario } from '../support/scenario.ts';
+import { approveLast, HOST, scenario } from '../support/scenario.ts';
 
 const RERUN = { type: 'rerun', deployment: DEPLOYMENT };
-
-const approveLast = async ({ ask, run }: Scenario, deployment = DEPLOYMENT) =>
-  ask({ type: 'approve', deployment, run: (await run(undefined, deployment)).number });
 
 test('a workspace that is renamed in the settings takes its deployments along, once approved', async () => {
   const world = scenario();

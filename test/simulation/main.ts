@@ -1,14 +1,10 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
+import { wholeNumber } from '../../infra/cli/options.ts';
 import { loadSimulation } from './load.ts';
 import { SAFEGUARDS } from './safeguards.ts';
 import { CRASH, search } from './search.ts';
 
 const TRACE_WIDTH = 200;
-
-function wholeNumber(text: string) {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
-  return Number(text);
-}
 
 const options = new Command('npm run simulate --')
   .description('Runs the engine under seeded faults, and checks its promises')

@@ -67,16 +67,18 @@ export function commandLine(env: Record<string, string> = {}) {
   return { folder, home, write, run, json };
 }
 
-/** The same, signed in to an emulated workspace on loopback. */
+export const namesIn = (workspace: Pick<ReturnType<typeof createEmulator>, 'inventory'>) =>
+  workspace
+    .inventory()
+    .map(({ name }) => name)
+    .sort();
+
+/** The command, signed in to an emulated workspace on loopback. */
 export async function commandLineWithWorkspace(options: EmulatorOptions = {}) {
   const workspace = createEmulator({ clock: Date, ...options });
   const { url, close } = await serveEmulator(workspace);
   onTestFinished(close);
-  const names = () =>
-    workspace
-      .inventory()
-      .map(({ name }) => name)
-      .sort();
+  const names = () => namesIn(workspace);
   return { ...commandLine({ DATABRICKS_HOST: url, DATABRICKS_TOKEN: 'token-canary' }), workspace, url, names };
 }
 

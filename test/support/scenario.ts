@@ -17,6 +17,7 @@ import { contextFor, failedIn, scheduleEvent, sqsEvent, urlEvent } from '../../i
 import { MemoryQueue, type ReceivedMessage } from '../../infra/local/memory-queue.ts';
 import { MemoryStore } from '../../infra/local/memory-store.ts';
 import { scenarioBuilder } from './builder.ts';
+import { DEPLOYMENT } from './bundles.ts';
 import { underRole } from './roles.ts';
 
 export const HOST = 'https://staging.test';
@@ -184,3 +185,6 @@ export function scenario(options: ScenarioOptions = {}) {
 }
 
 export type Scenario = ReturnType<typeof scenario>;
+
+export const approveLast = async ({ ask, run }: Scenario, deployment = DEPLOYMENT) =>
+  ask({ type: 'approve', deployment, run: (await run(undefined, deployment)).number, by: 'dana' });

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { type LocalStackOptions, startLocalStack } from '../../../infra/local/stack.ts';
 import { workTree } from '../../adapters/forges/work-tree.ts';
-import { commandLine } from '../../support/command.ts';
+import { commandLine, namesIn } from '../../support/command.ts';
 import { skippingClock } from '../../support/skipping-clock.ts';
 
 /** A local stack, a clone that pushes to it, and the command pointed at it. */
@@ -20,10 +20,6 @@ export async function operatedStack(options: LocalStackOptions = {}) {
     await stack.idle(horizonMs);
     return commit;
   }
-  const names = () =>
-    stack.workspace
-      .inventory()
-      .map(({ name }) => name)
-      .sort();
+  const names = () => namesIn(stack.workspace);
   return { ...line, stack, skipTime, push, names };
 }

@@ -2,31 +2,17 @@ import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { captureSnapshot } from '../../../../functions/core/bundle/capture.ts';
 import { resolveBundle } from '../../../../functions/core/bundle/resolve.ts';
-import type { SourceTree } from '../../../../functions/core/bundle/types.ts';
-import { gitBlobId, toBytes } from '../../../../functions/core/bytes.ts';
 import { recipesOf } from '../../../../functions/core/engine/build/recipes.ts';
+import { treeOf } from '../../bundle/read.ts';
 
 type Files = Record<string, string>;
-
-function treeOf(files: Files): SourceTree {
-  return {
-    async list(folder) {
-      const prefix = folder && `${folder}/`;
-      const below = Object.keys(files).flatMap((path) => (path.startsWith(prefix) ? [path.slice(prefix.length)] : []));
-      const types = new Map(below.map((path) => [path.split('/')[0], path.includes('/') ? 'folder' : 'file'] as const));
-      return below.length > 0 ? [...types].map(([name, type]) => ({ name, type })) : undefined;
-    },
-    stat: async (path) => ({ blob: gitBlobId(toBytes(files[path])), size: files[path].length }),
-    read: async (path) => toBytes(files[path]),
-  };
-}
 
 async function recipes(artifacts: object, others: Files) {
   const config = stringify({ bundle: { name: 'shop' }, include: ['*/*.yml'], artifacts });
   const files = { 'databricks.yml': config, ...others };
-  const blobs = new Map(Object.values(files).map((text) => [gitBlobId(toBytes(text)), toBytes(text)]));
-  const readBlob = async (id: string) => blobs.get(id);
-  const { value: snapshot } = await captureSnapshot(treeOf(files), '');
+  const tree = treeOf(files);
+  const { readBlob } = tree;
+  const { value: snapshot } = await captureSnapshot(tree, '');
   const { value: bundle } = await resolveBundle(snapshot, { readBlob });
   return recipesOf(bundle, snapshot, readBlob);
 }
